@@ -1,0 +1,42 @@
+//! What the benchmark programs share.
+#![allow(dead_code)]
+
+pub mod workloads;
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use ventral::host::MapBuf;
+use ventral::{AsMap, Element, Encoder, Random, Shape};
+
+/// A call to time, with its inputs inside.
+pub type Call = Box<dyn FnMut()>;
+
+/// Uniform in 0..1.
+pub fn uniform<T: Element>(shape: Shape, random: &mut Random) -> MapBuf<T> {
+    MapBuf::from_fn(shape, |_, _, _| T::from_real(random.uniform())).unwrap()
+}
+
+/// `encoder` on `input`, with its buffers made beforehand, as firmware would have them.
+pub fn encoding<O: Element, E: Encoder + 'static>(encoder: E, input: MapBuf<E::Pixel>) -> Call {
+    let mut output = MapBuf::<O>::zeros(encoder.output_shape(input.shape()).unwrap()).unwrap();
+    let mut scratch = vec![0; encoder.scratch_bytes(input.shape()).unwrap()];
+    Box::new(move || {
+        encoder.apply(black_box(&input.view()), &mut output, &mut scratch).unwrap();
+        black_box(&output);
+    })
+}
+
+/// The median of seven samples of about `sample_seconds` each, in microseconds per call, as the
+/// peers are timed.
+pub fn median_micros(call: &mut dyn FnMut(), sample_seconds: f64) -> f64 {
+    let mut seconds_per_call = |repeats: u32| {
+        let start = Instant::now();
+        (0..repeats).for_each(|_| call());
+        start.elapsed().as_secs_f64() / f64::from(repeats)
+    };
+    let repeats = ((sample_seconds / seconds_per_call(2)) as u32).max(1);
+    let mut samples = [(); 7].map(|()| seconds_per_call(repeats));
+    samples.sort_by(f64::total_cmp);
+    samples[3] * 1e6
+}

@@ -1,0 +1,324 @@
+//! Distances and dot products between two patches.
+
+use bytemuck::cast_slice;
+
+use crate::element::{Coefficient, Element, Kind, Number};
+use crate::error::{Error, Result, ensure};
+use crate::kernels::catalog::{self, Kernel, SHORT_PAIR};
+use crate::kernels::job::{EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
+use crate::kernels::readout::{Readout, Root};
+use crate::kernels::scan;
+use crate::map::{AsMap, MapView};
+use crate::metric::{Exponent, Metric, Spec};
+use crate::simd::Backend;
+
+/// The distance between two slices, arrays or maps of one shape, of `f32`, `u8` or `u16`.
+///
+/// ```
+/// use ventral::{L1, L2, LInf, distance};
+///
+/// assert_eq!(distance(&[8192.0f32], &[8192.5], L2)?, 0.5);
+/// assert_eq!(distance(&[10u8, 250], &[250, 10], L1)?, 240.0 / 255.0);
+/// assert_eq!(distance(&[1.0f32, 9.0, 0.0], &[0.0; 3], LInf)?, 9.0);
+/// # Ok::<(), ventral::Error>(())
+/// ```
+///
+/// Shapes that the types fix must agree for the program to build:
+///
+/// ```compile_fail
+/// ventral::distance(&[0u8; 3], &[0u8; 4], ventral::L2);
+/// ```
+///
+/// # Errors
+/// If the shapes differ or are empty, an element is not finite, or the distance exceeds `f32`.
+#[inline]
+pub fn distance<T: Element, A, B>(a: &A, b: &B, metric: impl Metric<T>) -> Result<f32>
+where
+    A: AsMap<Element = T> + ?Sized,
+    B: AsMap<Element = T> + ?Sized,
+{
+    let (a, b) = alike(a, b)?;
+    Ok(separation(a, b, metric.spec())?.distance())
+}
+
+/// The exact sum of `|a - b|^p` over the raw integers of two `u8` or `u16` patches, for `p` of 1 or
+/// 2; for infinity, the largest difference. It orders patches as [`distance`] does, and needs no
+/// floating point.
+///
+/// ```
+/// assert_eq!(ventral::power_sum(&[1u8, 5], &[4, 1], ventral::L2)?, 25);
+/// # Ok::<(), ventral::Error>(())
+/// ```
+///
+/// # Errors
+/// If the shapes differ or are empty, or the metric has no integer sum.
+#[inline]
+pub fn power_sum<T: Element + Into<u64>, A, B>(a: &A, b: &B, metric: impl Metric<T>) -> Result<u64>
+where
+    A: AsMap<Element = T> + ?Sized,
+    B: AsMap<Element = T> + ?Sized,
+{
+    let (a, b) = alike(a, b)?;
+    let Separation { rank, readout } = separation(a, b, metric.spec())?;
+    ensure!(readout.integer, NO_INTEGER_SUM);
+    Ok(rank)
+}
+
+pub(crate) const NO_INTEGER_SUM: Error =
+    Error::Parameter("only p = 1, 2 or infinity, at most masked, has integer sums");
+
+/// The dot product of `f32` pixels with `f32` weights, or of `u8` pixels with `i8` weights. The
+/// latter is of the raw integers, summed exactly and then rounded to `f32`.
+///
+/// ```
+/// assert_eq!(ventral::dot(&[255u8, 2], &[-128i8, 3])?, -32634.0);
+/// # Ok::<(), ventral::Error>(())
+/// ```
+///
+/// # Errors
+/// If the shapes differ or are empty, an element is not finite, or the product exceeds `f32`.
+#[inline]
+pub fn dot<T, A, B>(pixels: &A, weights: &B) -> Result<f32>
+where
+    T: crate::Pixel<Weight: Coefficient>,
+    A: AsMap<Element = T> + ?Sized,
+    B: AsMap<Element = T::Weight> + ?Sized,
+{
+    let (pixels, weights) = alike(pixels, weights)?;
+    if T::KIND == Kind::U8 {
+        return Ok(integer_sum(catalog::U8_PRODUCT, &Parameters::NONE, pixels, weights) as f32);
+    }
+    let product =
+        f32::from_bits(response(catalog::F32_PRODUCT, &Parameters::NONE, pixels, weights));
+    if !product.is_finite() {
+        check_finite(pixels, weights)?;
+        return Err(Error::Overflow);
+    }
+    Ok(product)
+}
+
+type Views<'a, A, B> = (MapView<'a, <A as AsMap>::Element>, MapView<'a, <B as AsMap>::Element>);
+
+#[inline(always)]
+fn alike<'a, A: AsMap + ?Sized, B: AsMap + ?Sized>(a: &'a A, b: &'a B) -> Result<Views<'a, A, B>> {
+    const {
+        if let (Some(a), Some(b)) = (A::SHAPE, B::SHAPE) {
+            assert!(a.equals(b), "the two patches have different shapes");
+        }
+    }
+    let (a, b) = (a.view(), b.view());
+    a.shape().expect(
+        b.shape(),
+        ["the second patch's height", "the second patch's width", "the second patch's length"],
+    )?;
+    a.shape().check()?;
+    Ok((a, b))
+}
+
+/// A distance before its root, which orders patches without floating point where it can.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Separation {
+    /// An exact integer sum, or the bits of the distance.
+    pub rank: u64,
+    pub readout: Readout,
+}
+
+impl Separation {
+    #[inline(always)]
+    pub(crate) fn of_distance(distance: f32) -> Self {
+        Self { rank: distance.to_bits().into(), readout: Readout::PLAIN }
+    }
+
+    #[inline(always)]
+    pub(crate) fn distance(&self) -> f32 {
+        if self.readout.integer {
+            self.readout.value(self.rank as i64 as f32)
+        } else {
+            f32::from_bits(self.rank as u32)
+        }
+    }
+}
+
+/// `a` and `b` have one shape, which is not empty.
+#[inline(always)]
+pub(crate) fn separation<T: Element>(
+    a: MapView<T>,
+    b: MapView<T>,
+    spec: Spec<T>,
+) -> Result<Separation> {
+    if T::KIND == Kind::U16 {
+        return separation_of_halves(a, b, spec);
+    }
+    let choice = spec.fastest(a.shape().len())?;
+    let (kernel, parameters, readout) = (choice.kernel, &choice.parameters, choice.readout);
+    if readout.integer {
+        let rank = match spec.exponent() {
+            Exponent::Infinite => response(kernel, parameters, a, b).into(),
+            _ => integer_sum(kernel, parameters, a, b) as u64,
+        };
+        return Ok(Separation { rank, readout });
+    }
+    if spec.measure.is_some() {
+        // A weight of 0 could hide a NaN.
+        check_finite(a, b)?;
+    }
+    let sum = f32::from_bits(response(kernel, parameters, a, b));
+    let least = if T::KIND == Kind::F32 && readout.root != Root::None { 1e-24 } else { 0.0 };
+    let distance = if (least..=f32::MAX).contains(&sum) {
+        readout.value(sum)
+    } else {
+        beyond_fast_range(a, b, spec)?
+    };
+    Ok(Separation::of_distance(distance))
+}
+
+/// The powers overflowed or underflowed, the patches are equal, or one is not finite.
+#[cold]
+fn beyond_fast_range<T: Element>(a: MapView<T>, b: MapView<T>, spec: Spec<T>) -> Result<f32> {
+    if f32::from_bits(response(catalog::F32_LARGEST, &Parameters::NONE, a, b)) < f32::MIN_POSITIVE {
+        return Ok(0.0);
+    }
+    check_finite(a, b)?;
+    let choice = spec.safest(a.shape().len())?;
+    let distance = f32::from_bits(response(choice.kernel, &choice.parameters, a, b));
+    ensure!(distance.is_finite(), Error::Overflow);
+    Ok(distance)
+}
+
+#[inline(always)]
+fn check_finite<A: Number, B: Number>(a: MapView<A>, b: MapView<B>) -> Result<()> {
+    a.magnitude(Backend::current()).and(b.magnitude(Backend::current())).map(drop)
+}
+
+#[inline(always)]
+fn separation_of_halves<T: Element>(
+    a: MapView<T>,
+    b: MapView<T>,
+    spec: Spec<T>,
+) -> Result<Separation> {
+    let (backend, len) = (Backend::current(), a.shape().len());
+    let rows = |of: fn(Backend, &[u16], &[u16]) -> u64| {
+        a.rows().zip(b.rows()).map(move |(a, b)| of(backend, cast_slice(a), cast_slice(b)))
+    };
+    let (rank, count, root) = match (spec.exponent(), spec.measure) {
+        (Exponent::One, None) => (rows(scan::u16_absolute).sum(), len, Root::None),
+        (Exponent::Two, None) => (rows(scan::u16_square).sum(), len, Root::Square),
+        (Exponent::Infinite, None) => (rows(scan::u16_largest).fold(0, u64::max), 1, Root::None),
+        _ => {
+            let choice = spec.safest(len)?;
+            let word = of_patches(catalog::u16_any_power, &choice.parameters, Patches::new(a, b));
+            return Ok(Separation::of_distance(choice.readout.value(f32::from_bits(word))));
+        }
+    };
+    let readout =
+        Readout { integer: true, count: count as u32, root, full_scale: 65535.0, ..Readout::PLAIN };
+    Ok(Separation { rank, readout })
+}
+
+/// Two patches as bytes, each with its line stride.
+#[derive(Clone, Copy)]
+struct Patches<'a> {
+    sides: [(&'a [u8], usize); 2],
+    window: Window,
+}
+
+impl<'a> Patches<'a> {
+    #[inline(always)]
+    fn new<A: Number, B: Number>(a: MapView<'a, A>, b: MapView<'a, B>) -> Self {
+        let (shape, size) = (a.shape(), size_of::<A>());
+        let window = match (a.as_slice(), b.as_slice()) {
+            (Some(_), Some(_)) => Window { lines: 1, line_bytes: shape.len() * size },
+            _ => Window { lines: shape.height, line_bytes: shape.row_len() * size },
+        };
+        Self {
+            sides: [
+                (cast_slice(a.span()), a.row_stride() * size),
+                (cast_slice(b.span()), b.row_stride() * size),
+            ],
+            window,
+        }
+    }
+
+    #[inline(always)]
+    fn is_short(&self) -> bool {
+        self.window.lines == 1 && self.window.line_bytes <= SHORT_PAIR
+    }
+}
+
+#[inline(always)]
+fn response<A: Number, B: Number>(
+    kernel: Kernel,
+    parameters: &Parameters,
+    a: MapView<A>,
+    b: MapView<B>,
+) -> u32 {
+    let patches = Patches::new(a, b);
+    if patches.is_short() {
+        (kernel.pair)(patches.sides[0].0, patches.sides[1].0, parameters)
+    } else {
+        of_patches(kernel.single, parameters, patches)
+    }
+}
+
+#[inline(always)]
+fn integer_sum<A: Number, B: Number>(
+    kernel: Kernel,
+    parameters: &Parameters,
+    a: MapView<A>,
+    b: MapView<B>,
+) -> i64 {
+    let patches = Patches::new(a, b);
+    if patches.is_short() {
+        i64::from((kernel.pair)(patches.sides[0].0, patches.sides[1].0, parameters) as i32)
+    } else {
+        sum_of_pieces(kernel.single, parameters, patches)
+    }
+}
+
+type SingleKernel = fn(&Job, &Single, &mut [u32]);
+
+/// Two patches are a layer of one placement and one template.
+fn of_patches(
+    kernel: SingleKernel,
+    parameters: &Parameters,
+    Patches { sides: [a, b], window }: Patches,
+) -> u32 {
+    let placements = Placements {
+        bytes: a.0,
+        line_stride: a.1,
+        rows: 1,
+        row_pitch: 0,
+        columns: 1,
+        column_pitch: 0,
+    };
+    let job = Job {
+        backend: Backend::current(),
+        placements,
+        window,
+        parameters,
+        energies: &[],
+        response_step: 1,
+    };
+    let mut response = [0];
+    kernel(&job, &Single { bytes: b.0, line_stride: b.1, header: 0 }, &mut response);
+    response[0]
+}
+
+/// Adds up pieces that each fit an `i32`.
+fn sum_of_pieces(
+    kernel: SingleKernel,
+    parameters: &Parameters,
+    Patches { sides, window }: Patches,
+) -> i64 {
+    let first = window.first_piece(EXACT_SQUARES / 4, 1);
+    let pieces = core::iter::successors(Some(first), |piece| window.next_piece(first, *piece));
+    let sums = pieces.map(|piece| {
+        let start = |line_stride: usize| piece.first_line * line_stride + 4 * piece.first_step;
+        let weights = parameters.weights.get(start(window.line_bytes)..).unwrap_or_default();
+        let line_bytes = (4 * piece.steps).min(window.line_bytes - 4 * piece.first_step);
+        let sides = sides.map(|(bytes, line_stride)| (&bytes[start(line_stride)..], line_stride));
+        let patches = Patches { sides, window: Window { lines: piece.lines, line_bytes } };
+        i64::from(of_patches(kernel, &Parameters { weights, ..*parameters }, patches) as i32)
+    });
+    sums.sum()
+}

@@ -1,0 +1,130 @@
+//! The crate's one error type.
+
+use core::fmt;
+
+/// Why a call was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// Two sizes that must agree do not.
+    Mismatch {
+        /// The size in question.
+        what: &'static str,
+        /// What it must be.
+        expected: usize,
+        /// What it is.
+        found: usize,
+    },
+    /// A map, a window or a set has no elements.
+    Empty,
+    /// A window, a pooling region or a crop is larger than what it must lie in.
+    DoesNotFit {
+        /// The extent in question.
+        what: &'static str,
+        /// How far it reaches.
+        needed: usize,
+        /// How far it may reach.
+        available: usize,
+    },
+    /// A slice of scratch, storage or pixels is too short.
+    BufferTooSmall {
+        /// Which slice.
+        what: &'static str,
+        /// The length that would do.
+        needed: usize,
+        /// Its length.
+        found: usize,
+    },
+    /// A size is beyond the stated limit.
+    TooLarge {
+        /// The size in question.
+        what: &'static str,
+        /// The most that it may be.
+        limit: usize,
+    },
+    /// A parameter breaks the rule given.
+    Parameter(&'static str),
+    /// An input holds NaN or infinity.
+    NotFinite,
+    /// The inputs are so large that a result could exceed `f32`.
+    Overflow,
+    /// The heap has no room for a buffer.
+    OutOfMemory {
+        /// The buffer's size.
+        bytes: usize,
+    },
+    /// A store has no room. What it holds is unchanged.
+    Full {
+        /// How many entries it holds.
+        capacity: usize,
+    },
+}
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Mismatch { what, expected, found } => {
+                write!(f, "{what} is {found} but must be {expected}")
+            }
+            Self::Empty => f.write_str("a map, window or set has no elements"),
+            Self::DoesNotFit { what, needed, available } => {
+                write!(f, "{what} is {needed} but only {available} fits")
+            }
+            Self::BufferTooSmall { what, needed, found } => {
+                write!(f, "{what} has length {found} but needs {needed}")
+            }
+            Self::TooLarge { what, limit } => write!(f, "{what} is above the limit of {limit}"),
+            Self::Parameter(rule) => f.write_str(rule),
+            Self::NotFinite => f.write_str("an input holds NaN or infinity"),
+            Self::Overflow => f.write_str("the inputs are so large that a result could exceed f32"),
+            Self::OutOfMemory { bytes } => {
+                write!(f, "there is not enough memory for {bytes} bytes")
+            }
+            Self::Full { capacity } => write!(f, "the store is full, at {capacity} entries"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// Returns the error unless the condition holds. Unlike `?`, this works in a `const fn`.
+macro_rules! ensure {
+    ($condition:expr, $error:expr) => {
+        if !$condition {
+            return Err($error);
+        }
+    };
+}
+pub(crate) use ensure;
+
+/// `?` for a `const fn`.
+macro_rules! attempt {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Err(error),
+        }
+    };
+}
+pub(crate) use attempt;
+
+#[inline]
+pub(crate) const fn same(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    ensure!(expected == found, Error::Mismatch { what, expected, found });
+    Ok(())
+}
+
+#[inline]
+pub(crate) const fn fits(what: &'static str, needed: usize, available: usize) -> Result<()> {
+    ensure!(needed <= available, Error::DoesNotFit { what, needed, available });
+    Ok(())
+}
+
+#[inline]
+pub(crate) const fn within(what: &'static str, size: usize, limit: usize) -> Result<()> {
+    ensure!(size <= limit, Error::TooLarge { what, limit });
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! For programs with `std`: owned maps and banks of run-time shapes, and batches on all cores.
+//! The kernels are the same.
+//!
+//! ```
+//! use ventral::host::{BankBuf, MapBuf, Run};
+//! use ventral::{Global, L2, Layer, Min, Shape};
+//!
+//! let grey = |level: u8, side| MapBuf::from_fn(Shape::new(side, side, 1), |_, _, _| level);
+//! let layer = Layer::new(BankBuf::pack(&[grey(0, 3)?, grey(255, 3)?])?, L2).pool(Min, Global);
+//!
+//! let features: MapBuf<f32> = layer.run_batch(&[grey(0, 20)?, grey(255, 30)?])?;
+//! assert_eq!(features.as_slice(), [0.0, 1.0, 1.0, 0.0]);
+//! # Ok::<(), ventral::Error>(())
+//! ```
+
+mod bank;
+mod map;
+mod run;
+
+pub use bank::BankBuf;
+pub use map::MapBuf;
+pub use run::Run;
+
+use std::vec::Vec;
+
+use crate::error::{Error, Result};
+
+/// Zeros on the heap, or an error where `vec!` would abort.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len)
+        .map_err(|()| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })
+}

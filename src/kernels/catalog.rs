@@ -1,0 +1,102 @@
+//! Every term in every loop order, compiled once and handed out as function pointers, so that
+//! firmware links only the entries that it names.
+
+use super::job::{Blocks, Job, Parameters, Single};
+use super::orders;
+use super::terms::*;
+use crate::simd::{Backend, dispatch};
+
+/// The most bytes that [`Kernel::pair`] takes: as many as every term sums accurately in one piece.
+pub const SHORT_PAIR: usize = if cfg!(scalar_backend) { 1 << 10 } else { 1 << 14 };
+
+/// One way to compare pixels with templates.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub blocks: fn(&Job, &Blocks, &mut [u32]),
+    pub single: fn(&Job, &Single, &mut [u32]),
+    pub pair: fn(&[u8], &[u8], &Parameters) -> u32,
+}
+
+macro_rules! catalog {
+    ($($(#[$doc:meta])* $name:ident = $term:ty $(, blocks by $blocks:ty)?;)*) => {$(
+        $(#[$doc])*
+        pub const $name: Kernel = {
+            #[inline(never)]
+            fn blocks(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+                catalog!(@blocks job, blocks, responses, $($blocks,)? $term)
+            }
+            #[inline(never)]
+            fn single(job: &Job, template: &Single, responses: &mut [u32]) {
+                dispatch!(job.backend, bare s => orders::single::<_, $term>(s, job, template, responses))
+            }
+            #[inline(never)]
+            fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
+                dispatch!(Backend::current(), s => orders::pair::<_, $term>(s, a, b, parameters))
+            }
+            Kernel { blocks, single, pair }
+        };
+    )*};
+    (@blocks $job:ident, $blocks:ident, $responses:ident, $term:ty $(, $unused:ty)?) => {
+        dispatch!($job.backend, bare s => orders::across_templates::<_, $term>(s, $job, $blocks, $responses))
+    };
+}
+
+catalog! {
+    F32_ABSOLUTE = Power<1, true>;
+    F32_SQUARE = Power<2, false>;
+    F32_WEIGHTED_SQUARE = Power<2, true>;
+    F32_CUBE = Power<3, false>;
+    F32_FOURTH = Power<4, false>;
+    F32_LARGEST = Largest;
+    /// Its responses are already rooted.
+    F32_ANY_POWER = AnyPower;
+    F32_PRODUCT = Product;
+
+    /// The weights of this and the next two only say which elements count.
+    U8_ABSOLUTE = ByteAbsolute;
+    U8_SQUARE = ByteSquare;
+    U8_LARGEST = ByteLargest;
+    /// Unweighted, and its blocks need [`expansion energies`](super::energy::for_expansion).
+    U8_EXPANDED_SQUARE = ByteSquare, blocks by ExpandedSquare;
+    U8_PRODUCT = ByteProduct;
+    /// The responses of this and the next four are floats.
+    U8_WEIGHTED_ABSOLUTE = Widened<Power<1, true>, 1>;
+    U8_WEIGHTED_SQUARE = Widened<Power<2, true>, 1>;
+    U8_CUBE = Widened<Power<3, false>, 1>;
+    U8_FOURTH = Widened<Power<4, false>, 1>;
+    U8_ANY_POWER = Widened<AnyPower, 1>;
+}
+
+macro_rules! singles {
+    ($($name:ident = $term:ty;)*) => {$(
+        pub fn $name(job: &Job, template: &Single, responses: &mut [u32]) {
+            dispatch!(job.backend, bare s => orders::single::<_, $term>(s, job, template, responses))
+        }
+    )*};
+}
+
+singles! {
+    f32_energy = Energy;
+    u8_energy = ByteSquare<true, false>;
+    u8_expansion_energy = ByteSquare<true, true>;
+    u16_any_power = Widened<AnyPower, 2>;
+}
+
+/// A product kernel followed by the division by both lengths, which the job's energies and the
+/// templates' headers hold.
+macro_rules! cosine {
+    ($product:ident, integer: $integer:literal) => {{
+        fn blocks(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+            ($product.blocks)(job, blocks, responses);
+            super::energy::normalise_blocks(job, blocks, $integer, responses);
+        }
+        fn single(job: &Job, template: &Single, responses: &mut [u32]) {
+            ($product.single)(job, template, responses);
+            super::energy::normalise_single(job, template, $integer, responses);
+        }
+        Kernel { blocks, single, ..$product }
+    }};
+}
+
+pub const F32_COSINE: Kernel = cosine!(F32_PRODUCT, integer: false);
+pub const U8_COSINE: Kernel = cosine!(U8_PRODUCT, integer: true);

@@ -1,0 +1,142 @@
+//! What a comparison kernel is asked to do.
+
+use crate::simd::Backend;
+
+/// Templates per packed block: one AVX-512 vector.
+pub const BLOCK: usize = 16;
+
+/// The most `u8` elements whose squared differences are summed and rooted exactly in an `i32`.
+pub const EXACT_SQUARES: usize = 1 << 15;
+
+/// A grid of places at which a window is laid on a map. All distances are in bytes.
+#[derive(Clone, Copy)]
+pub struct Placements<'a> {
+    /// The map, from the first placement's corner on.
+    pub bytes: &'a [u8],
+    /// From one line of the map to the next.
+    pub line_stride: usize,
+    pub rows: usize,
+    pub row_pitch: usize,
+    pub columns: usize,
+    pub column_pitch: usize,
+}
+
+impl Placements<'_> {
+    pub fn count(&self) -> usize {
+        self.rows * self.columns
+    }
+
+    /// The grid's `rows` rows from `first` on.
+    pub fn band(&self, first: usize, rows: usize) -> Self {
+        Self { bytes: &self.bytes[first * self.row_pitch..], rows, ..*self }
+    }
+}
+
+/// A window as the kernels walk it: line by line, in steps of four bytes.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub lines: usize,
+    pub line_bytes: usize,
+}
+
+/// A rectangle of a window's steps, small enough to be summed without wrapping or drifting.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub first_line: usize,
+    pub lines: usize,
+    pub first_step: usize,
+    pub steps: usize,
+}
+
+impl Window {
+    #[inline(always)]
+    pub const fn steps_per_line(self) -> usize {
+        self.line_bytes.div_ceil(4)
+    }
+
+    /// The bytes of a line's last step that belong to the window.
+    #[inline(always)]
+    pub const fn tail_mask(self) -> u32 {
+        u32::MAX >> (8 * (self.line_bytes.wrapping_neg() % 4))
+    }
+
+    /// The first piece of at most `limit` steps, a line counting as at least `granule` of them.
+    #[inline(always)]
+    pub fn first_piece(self, limit: usize, granule: usize) -> Piece {
+        let cost = self.steps_per_line().max(granule);
+        let lines = if self.lines * cost <= limit { self.lines } else { (limit / cost).max(1) };
+        Piece { first_line: 0, lines, first_step: 0, steps: self.steps_per_line().min(limit) }
+    }
+
+    /// The piece after `piece`, where `first` is the first.
+    #[inline(always)]
+    pub fn next_piece(self, first: Piece, piece: Piece) -> Option<Piece> {
+        let (next_step, next_line) =
+            (piece.first_step + piece.steps, piece.first_line + piece.lines);
+        if next_step < self.steps_per_line() {
+            Some(Piece {
+                first_step: next_step,
+                steps: first.steps.min(self.steps_per_line() - next_step),
+                ..piece
+            })
+        } else if next_line < self.lines {
+            Some(Piece {
+                first_line: next_line,
+                lines: first.lines.min(self.lines - next_line),
+                ..first
+            })
+        } else {
+            None
+        }
+    }
+}
+
+/// The numbers that some terms need.
+#[derive(Clone, Copy)]
+pub struct Parameters<'a> {
+    /// One weight per element of the window, in the pixels' type; empty for a uniform measure.
+    pub weights: &'a [u8],
+    /// Brings the largest `f32` weight to 1.
+    pub weight_scale: f32,
+    /// The sum of the scaled weights.
+    pub total_weight: f32,
+    pub p: f32,
+    /// Low bits that integer sums give up, rounding upwards, so that a huge window fits an `i32`.
+    pub shift: u32,
+}
+
+impl Parameters<'_> {
+    pub const NONE: Self =
+        Self { weights: &[], weight_scale: 1.0, total_weight: 1.0, p: 1.0, shift: 0 };
+}
+
+/// A comparison of every placement with some templates. The response of placement `i`, counted row
+/// by row, to template `t` goes to word `i * response_step + t`.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub backend: Backend,
+    pub placements: Placements<'a>,
+    pub window: Window,
+    pub parameters: &'a Parameters<'a>,
+    /// Each placement's [energy](super::energy), for the kernels that ask for it; else empty.
+    pub energies: &'a [u32],
+    pub response_step: usize,
+}
+
+/// Packed blocks of templates. A block is a row of [`BLOCK`] words, one per template, for its
+/// header and then for each step.
+#[derive(Clone, Copy)]
+pub struct Blocks<'a> {
+    pub words: &'a [u32],
+    pub block_words: usize,
+    /// The last block's other lanes are padding.
+    pub count: usize,
+}
+
+/// One template, stored line by line.
+#[derive(Clone, Copy)]
+pub struct Single<'a> {
+    pub bytes: &'a [u8],
+    pub line_stride: usize,
+    pub header: u32,
+}

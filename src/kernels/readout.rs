@@ -1,0 +1,242 @@
+//! From pooled sums to a layer's output: scaling, roots, rounding and storing.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use super::math::{clamp, map_in_place, root};
+use crate::simd::{Backend, MAX_LANES, Simd, dispatch};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Root {
+    None,
+    Square,
+    Cube,
+    Fourth,
+}
+
+/// A word stands for `root(word * 2^shift * scale / count) / full_scale`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Readout {
+    /// Whether words are `i32`, not `f32`.
+    pub integer: bool,
+    pub shift: u32,
+    pub scale: f32,
+    pub count: u32,
+    pub root: Root,
+    /// The pixel value that means 1.
+    pub full_scale: f32,
+}
+
+impl Readout {
+    /// Words that are their own values.
+    pub const PLAIN: Self =
+        Self { integer: false, shift: 0, scale: 1.0, count: 1, root: Root::None, full_scale: 1.0 };
+
+    /// The value of one unshifted sum.
+    #[inline]
+    pub fn value(&self, sum: f32) -> f32 {
+        let mean = sum * self.scale / self.count as f32;
+        let rooted = match self.root {
+            Root::None => mean,
+            Root::Square => libm::sqrtf(mean),
+            Root::Cube => libm::cbrtf(mean),
+            Root::Fourth => libm::sqrtf(libm::sqrtf(mean)),
+        };
+        rooted / self.full_scale
+    }
+
+    #[inline(always)]
+    fn values<S: Simd>(self, s: S, words: S::Vector) -> S::Vector {
+        let sums = if self.integer { s.i32_to_f32(words) } else { words };
+        let (scale, count) = (self.scale * (1u32 << self.shift) as f32, self.count as f32);
+        let means = s.mul_f32(sums, s.splat_f32(scale / count));
+        let rooted = match self.root {
+            Root::None if self.count == 1 => means,
+            // A true division makes the mean of equal values that value.
+            Root::None => s.div_f32(s.mul_f32(sums, s.splat_f32(scale)), s.splat_f32(count)),
+            Root::Square => s.sqrt_f32(means),
+            Root::Cube => root(s, means, 3.0),
+            Root::Fourth => s.sqrt_f32(s.sqrt_f32(means)),
+        };
+        s.mul_f32(rooted, s.splat_f32(1.0 / self.full_scale))
+    }
+
+    /// What a shifted sum is divided by.
+    fn divisor(&self) -> u32 {
+        ((self.count - 1) >> self.shift) + 1
+    }
+}
+
+/// Replaces words by their values.
+pub fn decode(backend: Backend, readout: &Readout, words: &mut [u32]) {
+    let readout = *readout;
+    dispatch!(backend, s => map_in_place(s, cast_slice_mut(words), #[inline(always)] |words| readout.values(s, words)));
+}
+
+/// Pooled words on their way to a row of the output: the first `channels` of each cell's `depth`
+/// words go to every `target_step`-th element.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub backend: Backend,
+    pub readout: &'a Readout,
+    pub words: &'a [u32],
+    pub cells: usize,
+    pub depth: usize,
+    pub channels: usize,
+    pub target_step: usize,
+}
+
+pub type Writer<O> = fn(&Row, &mut [O]);
+
+/// How one kind of word becomes fixed-point output.
+#[derive(Clone, Copy)]
+pub struct Writers {
+    pub bytes: Writer<u8>,
+    pub halves: Writer<u16>,
+}
+
+/// Through `f32`, clamped to 0..=1.
+pub const ROUNDED: Writers = Writers { bytes: rounded_u8, halves: rounded_u16 };
+/// Integer sums of `u8` differences, correctly rounded without needing a floating-point unit.
+pub const EXACT_MEANS: Writers = Writers { bytes: exact_mean_u8, halves: exact_u16::<false> };
+/// The same for sums of their squares.
+pub const EXACT_ROOTS: Writers = Writers { bytes: exact_root_u8, halves: exact_u16::<true> };
+
+/// An output element, which is the low bytes of a lane.
+trait Narrow: Pod {
+    fn from_lane(word: u32) -> Self;
+}
+
+impl Narrow for u8 {
+    fn from_lane(word: u32) -> Self {
+        word as Self
+    }
+}
+
+impl Narrow for u16 {
+    fn from_lane(word: u32) -> Self {
+        word as Self
+    }
+}
+
+impl Narrow for u32 {
+    fn from_lane(word: u32) -> Self {
+        word
+    }
+}
+
+#[inline(always)]
+fn write<S: Simd, O: Narrow>(
+    s: S,
+    row: &Row,
+    target: &mut [O],
+    convert: impl Fn(S::Vector) -> S::Vector,
+) {
+    let Row { words, cells, depth, channels, target_step, .. } = *row;
+    // Cells that touch, or have one channel, are one run, so that they fill the lanes.
+    let (runs, len, spacing) = match depth {
+        _ if depth == channels && depth == target_step => (1, cells * depth, 1),
+        1 => (1, cells, target_step),
+        _ => (cells, channels, 1),
+    };
+    let whole = if spacing == 1 && size_of::<O>() != 2 { len / S::LANES * S::LANES } else { 0 };
+    for run in 0..runs {
+        let (words, target) = (&words[run * depth..][..len], &mut target[run * target_step..]);
+        for (words, target) in
+            words[..whole].chunks_exact(S::LANES).zip(target[..whole].chunks_exact_mut(S::LANES))
+        {
+            let (lanes, target) = (convert(s.load_words(words)), cast_slice_mut(target));
+            if size_of::<O>() == 1 {
+                s.store_narrowed(lanes, target)
+            } else {
+                s.store(lanes, target)
+            }
+        }
+        let mut first = whole;
+        while first < len {
+            let count = (len - first).min(S::LANES);
+            let lanes = convert(s.load_first(cast_slice(&words[first..]), 4 * count));
+            if S::LANES > 1 && spacing == 1 && size_of::<O>() != 2 {
+                let target = cast_slice_mut(&mut target[first..][..count]);
+                if size_of::<O>() == 1 {
+                    s.store_first_narrowed(lanes, target)
+                } else {
+                    s.store_first(lanes, target)
+                }
+            } else {
+                let mut spilled = [0; MAX_LANES];
+                s.store_words(lanes, &mut spilled);
+                for lane in 0..count {
+                    target[(first + lane) * spacing] = O::from_lane(spilled[lane]);
+                }
+            }
+            first += S::LANES;
+        }
+    }
+}
+
+pub fn reals(row: &Row, target: &mut [f32]) {
+    let (readout, target) = (*row.readout, cast_slice_mut::<f32, u32>(target));
+    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |words| readout.values(s, words)));
+}
+
+pub fn sums(row: &Row, target: &mut [i32]) {
+    let target = cast_slice_mut::<i32, u32>(target);
+    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |words| words));
+}
+
+#[inline(always)]
+fn rounded<O: Narrow>(row: &Row, target: &mut [O], full_scale: f32) {
+    let readout = *row.readout;
+    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |words| {
+        let scaled = s.mul_f32(clamp(s, readout.values(s, words), 0.0, 1.0), s.splat_f32(full_scale));
+        s.f32_to_i32(s.add_f32(scaled, s.splat_f32(0.5)))
+    }));
+}
+
+fn rounded_u8(row: &Row, target: &mut [u8]) {
+    rounded(row, target, 255.0);
+}
+
+fn rounded_u16(row: &Row, target: &mut [u16]) {
+    rounded(row, target, 65535.0);
+}
+
+fn exact_mean_u8(row: &Row, target: &mut [u8]) {
+    exact_u8::<false>(row, target);
+}
+
+fn exact_root_u8(row: &Row, target: &mut [u8]) {
+    exact_u8::<true>(row, target);
+}
+
+/// Estimates may differ between backends; an integer comparison then settles the rounding.
+#[inline(always)]
+fn exact_u8<const ROOT: bool>(row: &Row, target: &mut [u8]) {
+    let divisor = row.readout.divisor();
+    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |sums| {
+        let low = if ROOT { s.rough_root(sums, divisor) } else { s.rough_quotient(sums, divisor) };
+        let high = s.add_i32(low, s.splat(1));
+        // The least sum that rounds to `high`: (low + 1/2)^2 or low + 1/2, times the divisor.
+        let (whole, rest) = if ROOT { (s.mul_i32(low, high), divisor.div_ceil(4)) } else { (low, divisor.div_ceil(2)) };
+        s.if_less_i32(sums, s.add_i32(s.mul_i32(whole, s.splat(divisor)), s.splat(rest)), low, high)
+    }));
+}
+
+/// This needs 64 bits, and top layers are small, so it stays scalar.
+fn exact_u16<const ROOT: bool>(row: &Row, target: &mut [u16]) {
+    /// Twice 65535 / 255: the last bit is the one that rounds.
+    const GAIN: u64 = 2 * 257;
+    let Readout { count, shift, .. } = *row.readout;
+    for cell in 0..row.cells {
+        let sums = &row.words[cell * row.depth..][..row.channels];
+        for (sum, element) in sums.iter().zip(&mut target[cell * row.target_step..]) {
+            let sum = u64::from(*sum) << shift;
+            let doubled = if ROOT {
+                (sum * GAIN * GAIN / u64::from(count)).isqrt()
+            } else {
+                sum * GAIN / u64::from(count)
+            };
+            *element = doubled.div_ceil(2).min(u16::MAX.into()) as u16;
+        }
+    }
+}

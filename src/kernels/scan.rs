@@ -1,0 +1,67 @@
+//! Plain passes over whole rows: checking, widening and `u16` distances.
+
+use crate::simd::{Backend, Simd, dispatch};
+
+/// The largest magnitude among `values`; infinite or NaN if any of them is.
+pub fn magnitude(backend: Backend, values: &[f32]) -> f32 {
+    dispatch!(backend, s => largest_bits(s, bytemuck::cast_slice(values)))
+}
+
+#[inline(always)]
+fn largest_bits<S: Simd>(s: S, bytes: &[u8]) -> f32 {
+    let mut largest = [s.zero(); 4];
+    let mut groups = bytes.chunks_exact(4 * S::BYTES);
+    for group in &mut groups {
+        for vector in 0..4 {
+            largest[vector] =
+                s.max_i32(largest[vector], s.abs_f32(s.load(&group[vector * S::BYTES..])));
+        }
+    }
+    let mut largest =
+        s.max_i32(s.max_i32(largest[0], largest[1]), s.max_i32(largest[2], largest[3]));
+    for tail in groups.remainder().chunks(S::BYTES) {
+        largest = s.max_i32(largest, s.abs_f32(s.load_first(tail, tail.len())));
+    }
+    for round in 0..S::LANES.ilog2() {
+        largest = s.max_i32(largest, s.upper_lanes(largest, S::LANES >> (round + 1)));
+    }
+    f32::from_bits(s.first_lane(largest))
+}
+
+/// Writes each byte as an `f32` from 0 to 255.
+pub fn widen(backend: Backend, bytes: &[u8], floats: &mut [u32]) {
+    dispatch!(backend, s => widen_lanes(s, bytes, &mut floats[..bytes.len()]));
+}
+
+#[inline(always)]
+fn widen_lanes<S: Simd>(s: S, bytes: &[u8], floats: &mut [u32]) {
+    let whole = bytes.len() / S::LANES * S::LANES;
+    for (bytes, floats) in bytes.chunks_exact(S::LANES).zip(floats.chunks_exact_mut(S::LANES)) {
+        s.store_words(s.i32_to_f32(s.load_widened(bytes)), floats);
+    }
+    for index in whole..bytes.len() {
+        floats[index] = f32::from(bytes[index]).to_bits();
+    }
+}
+
+/// `u16` distances need 64-bit sums, which the compiler vectorises better than 32-bit lanes could.
+macro_rules! over_u16_differences {
+    ($($name:ident($total:ident, $difference:ident) = $next:expr;)*) => {$(
+        pub fn $name(backend: Backend, a: &[u16], b: &[u16]) -> u64 {
+            dispatch!(backend, _s => {
+                let mut $total = 0u64;
+                for (a, b) in a.iter().zip(b) {
+                    let $difference = u32::from(a.abs_diff(*b));
+                    $total = $next;
+                }
+                $total
+            })
+        }
+    )*};
+}
+
+over_u16_differences! {
+    u16_absolute(total, difference) = total + u64::from(difference);
+    u16_square(total, difference) = total + u64::from(difference * difference);
+    u16_largest(total, difference) = total.max(difference.into());
+}

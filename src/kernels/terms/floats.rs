@@ -1,0 +1,202 @@
+//! Terms on `f32` elements.
+
+use super::{Cost, Join, Sum, Term};
+use crate::kernels::job::Parameters;
+use crate::kernels::math::{mul_add, power, root};
+use crate::simd::Simd;
+
+/// A term that is a function of an element's difference, whatever type the elements have.
+pub trait OfDifference: Term {
+    fn add_difference<S: Simd, const FUSED: bool>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        difference: S::Vector,
+        weight: S::Vector,
+    ) -> Sum<S>;
+}
+
+/// The items of `Term` that every [`OfDifference`] shares.
+macro_rules! subtracts_directly {
+    () => {
+        const ELEMENT_BYTES: usize = 4;
+        const UNIT_WEIGHT: u32 = 1f32.to_bits();
+
+        #[inline(always)]
+        fn add<S: Simd>(
+            self,
+            s: S,
+            sum: Sum<S>,
+            pixels: S::Vector,
+            template: S::Vector,
+            weight: S::Vector,
+        ) -> Sum<S> {
+            self.add_difference::<S, true>(s, sum, s.sub_f32(template, pixels), weight)
+        }
+
+        #[inline(always)]
+        fn weigh<S: Simd>(self, s: S, weights: S::Vector, parameters: &Parameters) -> S::Vector {
+            s.mul_f32(weights, s.splat_f32(parameters.weight_scale))
+        }
+    };
+}
+
+/// `|difference|` where the weight is positive, else 0.
+#[inline(always)]
+fn counted_magnitude<S: Simd>(s: S, difference: S::Vector, weight: S::Vector) -> S::Vector {
+    s.and(difference, s.if_less_i32(s.zero(), weight, s.splat(0x7fff_ffff), s.zero()))
+}
+
+/// `weight * |difference|^P` for `P` from 1 to 4. The caller rules out overflow.
+#[derive(Clone, Copy)]
+pub struct Power<const P: u8, const WEIGHTED: bool>;
+
+impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
+    const JOIN: Join = Join::AddFloats;
+    const COST: Cost = if P == 2 && !WEIGHTED { Cost::Light } else { Cost::Medium };
+    const WEIGHTED: bool = WEIGHTED;
+    subtracts_directly!();
+
+    fn new(_: &Parameters) -> Self {
+        Self
+    }
+}
+
+impl<const P: u8, const WEIGHTED: bool> OfDifference for Power<P, WEIGHTED> {
+    #[inline(always)]
+    fn add_difference<S: Simd, const FUSED: bool>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        difference: S::Vector,
+        weight: S::Vector,
+    ) -> Sum<S> {
+        // With p = 1 a product by the unit weight moves the addition to the idle multiply pipes.
+        const { assert!(matches!((P, WEIGHTED), (1, true) | (2, _) | (3 | 4, false))) };
+        let square = s.mul_f32(difference, difference);
+        let (a, b) = match (P, WEIGHTED) {
+            (1, _) => (s.abs_f32(difference), weight),
+            (2, false) => (difference, difference),
+            (2, true) => (square, weight),
+            (3, _) => (square, s.abs_f32(difference)),
+            _ => (square, square),
+        };
+        [mul_add::<S, FUSED>(s, a, b, sum[0]), sum[1]]
+    }
+}
+
+/// The largest `|difference|`. Compared as integers, a NaN beats every number.
+#[derive(Clone, Copy)]
+pub struct Largest;
+
+impl Term for Largest {
+    const JOIN: Join = Join::Larger;
+    const COST: Cost = Cost::Medium;
+    const WEIGHTED: bool = true;
+    subtracts_directly!();
+
+    fn new(_: &Parameters) -> Self {
+        Self
+    }
+}
+
+impl OfDifference for Largest {
+    #[inline(always)]
+    fn add_difference<S: Simd, const FUSED: bool>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        difference: S::Vector,
+        weight: S::Vector,
+    ) -> Sum<S> {
+        [s.max_i32(sum[0], counted_magnitude(s, difference, weight)), sum[1]]
+    }
+}
+
+/// The power mean for any `p`, at any magnitude. The accumulator is the largest difference so far
+/// and the sum of the powers of the differences divided by it, so no power leaves 0..1.
+#[derive(Clone, Copy)]
+pub struct AnyPower {
+    p: f32,
+    total_weight: f32,
+}
+
+impl Term for AnyPower {
+    const JOIN: Join = Join::Own;
+    const COST: Cost = Cost::Heavy;
+    const WEIGHTED: bool = true;
+    subtracts_directly!();
+
+    fn new(parameters: &Parameters) -> Self {
+        Self { p: parameters.p, total_weight: parameters.total_weight }
+    }
+
+    #[inline(always)]
+    fn join<S: Simd>(self, s: S, a: Sum<S>, [largest, powers]: Sum<S>) -> Sum<S> {
+        self.absorb::<S, false>(s, a, largest, powers)
+    }
+
+    #[inline(always)]
+    fn response<S: Simd>(self, s: S, [largest, powers]: Sum<S>) -> S::Vector {
+        s.mul_f32(largest, root(s, s.div_f32(powers, s.splat_f32(self.total_weight)), self.p))
+    }
+}
+
+impl AnyPower {
+    #[inline(always)]
+    fn absorb<S: Simd, const FUSED: bool>(
+        self,
+        s: S,
+        [largest, powers]: Sum<S>,
+        size: S::Vector,
+        weight: S::Vector,
+    ) -> Sum<S> {
+        let (smaller, larger) = (s.min_i32(size, largest), s.max_i32(size, largest));
+        let ratio = s.div_f32(smaller, s.max_i32(larger, s.splat_f32(f32::MIN_POSITIVE)));
+        let shrunk = s.if_less_i32(largest, size, powers, weight);
+        let kept = s.if_less_i32(largest, size, weight, powers);
+        [larger, mul_add::<S, FUSED>(s, shrunk, power::<S, FUSED>(s, ratio, self.p), kept)]
+    }
+}
+
+impl OfDifference for AnyPower {
+    #[inline(always)]
+    fn add_difference<S: Simd, const FUSED: bool>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        difference: S::Vector,
+        weight: S::Vector,
+    ) -> Sum<S> {
+        self.absorb::<S, FUSED>(s, sum, counted_magnitude(s, difference, weight), weight)
+    }
+}
+
+/// `pixel * template`, or `pixel * pixel` with `OF_PIXELS`.
+#[derive(Clone, Copy)]
+pub struct Multiply<const OF_PIXELS: bool>;
+pub type Product = Multiply<false>;
+pub type Energy = Multiply<true>;
+
+impl<const OF_PIXELS: bool> Term for Multiply<OF_PIXELS> {
+    const ELEMENT_BYTES: usize = 4;
+    const JOIN: Join = Join::AddFloats;
+    const COST: Cost = Cost::Light;
+    const READS_TEMPLATE: bool = !OF_PIXELS;
+
+    fn new(_: &Parameters) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        pixels: S::Vector,
+        template: S::Vector,
+        _: S::Vector,
+    ) -> Sum<S> {
+        [s.mul_add_f32(pixels, if OF_PIXELS { pixels } else { template }, sum[0]), sum[1]]
+    }
+}

@@ -1,0 +1,128 @@
+//! What one step of a window adds to a response. The loop orders are generic over this.
+
+mod bytes;
+mod floats;
+
+pub use bytes::{ByteAbsolute, ByteLargest, ByteProduct, ByteSquare, ExpandedSquare, Widened};
+pub use floats::{AnyPower, Energy, Largest, Power, Product};
+
+use super::job::{EXACT_SQUARES, Parameters};
+use crate::simd::Simd;
+
+/// An accumulator. Most terms use only the first vector, and the second compiles away.
+pub type Sum<S> = [<S as Simd>::Vector; 2];
+
+/// How partial results join.
+#[derive(PartialEq)]
+pub enum Join {
+    AddFloats,
+    AddIntegers,
+    /// The larger of two non-negative values, integer or float.
+    Larger,
+    /// The term overrides [`Term::join`].
+    Own,
+}
+
+/// The work in one step, which decides the shape of the register tile.
+#[derive(PartialEq)]
+pub enum Cost {
+    /// One or two instructions, so that loads matter.
+    Light,
+    Medium,
+    /// Many instructions and temporaries.
+    Heavy,
+}
+
+pub trait Term: Copy {
+    const ELEMENT_BYTES: usize;
+    const JOIN: Join;
+    const COST: Cost;
+    /// Whether [`Term::add`] reads its weight.
+    const WEIGHTED: bool = false;
+    /// The weight of a step under the uniform measure.
+    const UNIT_WEIGHT: u32 = u32::MAX;
+    const READS_TEMPLATE: bool = true;
+    /// Whether [`Term::expand`] must be applied to each response.
+    const EXPANDED: bool = false;
+    /// Whether every backend must add in the same order, to round alike.
+    const ORDERED: bool = false;
+
+    fn new(parameters: &Parameters) -> Self;
+
+    fn add<S: Simd>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        pixels: S::Vector,
+        template: S::Vector,
+        weight: S::Vector,
+    ) -> Sum<S>;
+
+    /// Turns the user's weights into what [`Term::add`] takes.
+    #[inline(always)]
+    fn weigh<S: Simd>(self, _s: S, weights: S::Vector, _parameters: &Parameters) -> S::Vector {
+        weights
+    }
+
+    /// Brings an accumulator into the form that [`Term::join`] and [`Term::response`] take.
+    #[inline(always)]
+    fn settle<S: Simd>(self, _s: S, sum: Sum<S>) -> Sum<S> {
+        sum
+    }
+
+    #[inline(always)]
+    fn join<S: Simd>(self, s: S, a: Sum<S>, b: Sum<S>) -> Sum<S> {
+        let joined = match Self::JOIN {
+            Join::AddFloats => s.add_f32(a[0], b[0]),
+            Join::AddIntegers => s.add_i32(a[0], b[0]),
+            Join::Larger | Join::Own => s.max_i32(a[0], b[0]),
+        };
+        [joined, s.zero()]
+    }
+
+    /// Joins a piece of a large window to the total of the pieces before it.
+    #[inline(always)]
+    fn carry<S: Simd>(self, s: S, total: Sum<S>, piece: Sum<S>, shift: u32) -> Sum<S> {
+        match Self::JOIN {
+            Join::AddFloats => {
+                // Kahan's compensated sum: the second vector holds what the last addition lost.
+                let corrected = s.sub_f32(piece[0], total[1]);
+                let sum = s.add_f32(total[0], corrected);
+                [sum, s.sub_f32(s.sub_f32(sum, total[0]), corrected)]
+            }
+            Join::AddIntegers => {
+                let rounded_up = s.add_i32(piece[0], s.splat((1 << shift) - 1));
+                [s.add_i32(total[0], s.shr_i32(rounded_up, shift)), s.zero()]
+            }
+            Join::Larger | Join::Own => self.join(s, total, piece),
+        }
+    }
+
+    #[inline(always)]
+    fn response<S: Simd>(self, _s: S, total: Sum<S>) -> S::Vector {
+        total[0]
+    }
+
+    /// Completes a response with the template's header and the placement's energy.
+    #[inline(always)]
+    fn expand<S: Simd>(
+        self,
+        _s: S,
+        response: S::Vector,
+        _header: S::Vector,
+        _energy: S::Vector,
+    ) -> S::Vector {
+        response
+    }
+}
+
+/// The most steps in a piece whose steps are spread over `lanes` accumulators, and the least that
+/// a line counts as. 256 additions in `f32` drift by less than 5e-6.
+#[inline(always)]
+pub const fn piece_limit<T: Term>(lanes: usize) -> (usize, usize) {
+    match T::JOIN {
+        Join::AddFloats | Join::Own => (256 * lanes, lanes),
+        Join::AddIntegers => (EXACT_SQUARES / 4, 1),
+        Join::Larger => (usize::MAX / 8, 1),
+    }
+}

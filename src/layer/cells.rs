@@ -1,0 +1,104 @@
+//! Simple cells with thresholds.
+
+use crate::error::{Error, Result, ensure, within};
+use crate::kernels::activate::{Activation, Cell};
+
+/// `count` cells per template; cell `n` responds with `activation(x + first_offset + n * spacing)`.
+///
+/// With a sigmoid or a step and [`Mean`](crate::Mean) pooling, they are a cumulative histogram of
+/// the responses `x`. In `u8` layers, sigmoids and Gaussians are rounded to multiples of 1/4096.
+///
+/// ```
+/// use ventral::{Activation, Cells};
+///
+/// let cells = Cells::spanning(Activation::Sigmoid { gain: 4.0 }, -2.0, 2.0, 5);
+/// assert_eq!(cells.offset(1), -1.0);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Cells<'a> {
+    /// The nonlinearity, sigma.
+    pub activation: Activation<'a>,
+    /// Cells per template.
+    pub count: usize,
+    /// What the first cell adds to the response: minus its threshold.
+    pub first_offset: f32,
+    /// What each further cell adds on top, delta.
+    pub spacing: f32,
+}
+
+impl<'a> Cells<'a> {
+    /// The most cells per template.
+    pub const MAX_COUNT: usize = 4096;
+
+    /// One cell with no offset.
+    pub const fn single(activation: Activation<'a>) -> Self {
+        Self { activation, count: 1, first_offset: 0.0, spacing: 0.0 }
+    }
+
+    /// `count` cells with evenly spaced offsets from `first` to `last`.
+    pub const fn spanning(activation: Activation<'a>, first: f32, last: f32, count: usize) -> Self {
+        let spacing = if count > 1 { (last - first) / (count - 1) as f32 } else { 0.0 };
+        Self { activation, count, first_offset: first, spacing }
+    }
+
+    /// The powers 1 to `count`, whose means are the raw moments.
+    pub const fn moments(count: usize) -> Self {
+        Self { count, ..Self::single(Activation::Powers) }
+    }
+
+    /// What cell `index` adds to the response.
+    pub const fn offset(&self, index: usize) -> f32 {
+        self.first_offset + index as f32 * self.spacing
+    }
+
+    pub(crate) fn cell(&self, index: usize) -> Cell<'a> {
+        Cell { activation: self.activation, index, offset: self.offset(index) }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        within("the number of cells", self.count, Self::MAX_COUNT)?;
+        let moderate = |offset: f32| offset.abs() <= 1e30;
+        ensure!(
+            moderate(self.offset(0)) && moderate(self.offset(self.count)),
+            Error::Parameter("cells' offsets must lie within 1e30 of 0")
+        );
+        match self.activation {
+            Activation::Sigmoid { gain: sharpness } | Activation::Gaussian { width: sharpness } => {
+                ensure!(
+                    sharpness.is_normal() && sharpness > 0.0,
+                    Error::Parameter("a gain or a width must be positive and finite")
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Marks a [`Layer`](crate::Layer) that pools its responses as they are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NoCells;
+
+pub trait OptionalCells {
+    const PRESENT: bool;
+
+    fn cells(&self) -> Option<&Cells<'_>>;
+}
+
+impl OptionalCells for NoCells {
+    const PRESENT: bool = false;
+
+    #[inline(always)]
+    fn cells(&self) -> Option<&Cells<'_>> {
+        None
+    }
+}
+
+impl OptionalCells for Cells<'_> {
+    const PRESENT: bool = true;
+
+    #[inline(always)]
+    fn cells(&self) -> Option<&Cells<'_>> {
+        Some(self)
+    }
+}

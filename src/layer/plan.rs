@@ -1,0 +1,251 @@
+//! A layer's sizes, as constants.
+
+use super::pooler::Ring;
+use super::pooling::{Pooling, Region, places};
+use crate::element::{Coefficient, Kind};
+use crate::error::{Error, Result, attempt, ensure, same, within};
+use crate::kernels::job::{BLOCK, EXACT_SQUARES, Window};
+use crate::map::Shape;
+use crate::memory::{larger, room_for, smaller};
+use crate::templates::BankShape;
+
+/// Templates whose responses are computed and pooled together. A small chip takes fewer, to save RAM.
+const GROUP: usize = if cfg!(portable_backend) { 2 * BLOCK } else { BLOCK };
+
+/// The shapes of a [`Layer`](crate::Layer) without its templates, to size buffers at compile time.
+///
+/// Its methods mirror the layer's.
+///
+/// ```
+/// use ventral::{BankShape, Plan, Pooling, Region, Shape};
+///
+/// const TEMPLATES: BankShape = BankShape::new(500, Shape::new(4, 4, 1));
+/// const C1: Plan = Plan::new::<u8>(Shape::new(14, 14, 1), TEMPLATES).pool(Pooling::Min, Region::new(5, 5, 1));
+///
+/// let scratch = [0u8; C1.scratch_bytes()];
+/// assert_eq!(C1.output(), Shape::new(7, 7, 500));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Plan {
+    input: Shape,
+    bank: BankShape,
+    pixel_bytes: usize,
+    /// Whether the templates are `u8`, whose squared distances are expanded.
+    expands: bool,
+    normalised: bool,
+    stride: usize,
+    padding: [usize; 2],
+    region: Region,
+    soft: bool,
+    cells: Option<usize>,
+}
+
+/// A plan worked out. Buffers are counted in bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Sizes {
+    pub output: Shape,
+    pub scratch: usize,
+    pub bank: BankShape,
+    pub window: Window,
+    pub stride: usize,
+    pub padding: [usize; 2],
+    /// The input with its padding.
+    pub padded: Shape,
+    /// The grid of placements, without those that no region covers.
+    pub rows: usize,
+    pub columns: usize,
+    pub region: Region,
+    pub cells: usize,
+    /// The most templates in a group, and the words that each response of the group takes.
+    pub depth: usize,
+    /// Rows of placements that a kernel takes at once.
+    pub band_rows: usize,
+    pub staged: usize,
+    pub energies: usize,
+    pub line_energies: usize,
+    pub band: usize,
+    pub activated: usize,
+    pub ring: Option<Ring>,
+}
+
+impl Plan {
+    /// Simple cells with templates of `C` on an input of this shape.
+    #[inline]
+    pub const fn new<C: Coefficient>(input: Shape, bank: BankShape) -> Self {
+        Self {
+            input,
+            bank,
+            pixel_bytes: size_of::<C>(),
+            expands: matches!(C::KIND, Kind::U8),
+            normalised: false,
+            stride: 1,
+            padding: [0; 2],
+            region: Region::SINGLE,
+            soft: false,
+            cells: None,
+        }
+    }
+
+    /// As [`Layer::pool`](crate::Layer::pool).
+    #[inline]
+    pub const fn pool(self, pooling: Pooling, region: Region) -> Self {
+        Self { region, soft: matches!(pooling, Pooling::Soft(_)), ..self }
+    }
+
+    /// As [`Layer::cells`](crate::Layer::cells), with this many per template.
+    #[inline]
+    pub const fn cells(self, count: usize) -> Self {
+        Self { cells: Some(count), ..self }
+    }
+
+    /// As [`Layer::stride`](crate::Layer::stride).
+    #[inline]
+    pub const fn stride(self, stride: usize) -> Self {
+        Self { stride, ..self }
+    }
+
+    /// As [`Layer::padding`](crate::Layer::padding).
+    #[inline]
+    pub const fn padding(self, rows: usize, columns: usize) -> Self {
+        Self { padding: [rows, columns], ..self }
+    }
+
+    /// For a layer tuned by [`Cosine`](crate::Cosine), which also keeps each patch's length.
+    #[inline]
+    pub const fn cosine(self) -> Self {
+        Self { normalised: true, ..self }
+    }
+
+    /// The shape of the layer's output.
+    ///
+    /// # Panics
+    /// If the shapes do not fit together; in a constant, that stops the build.
+    /// [`Encoder::output_shape`](crate::Encoder::output_shape) returns an error instead.
+    pub const fn output(&self) -> Shape {
+        expect_sizes(self.sizes()).output
+    }
+
+    /// The scratch that the layer needs on this target.
+    ///
+    /// # Panics
+    /// As [`Plan::output`].
+    pub const fn scratch_bytes(&self) -> usize {
+        expect_sizes(self.sizes()).scratch
+    }
+
+    pub(crate) const fn sizes(&self) -> Result<Sizes> {
+        let Self { input, bank, pixel_bytes, normalised, padding, .. } = *self;
+        attempt!(input.check());
+        attempt!(bank.check());
+        attempt!(same("the input's number of channels", bank.window.channels, input.channels));
+        let height = input.height.saturating_add(padding[0].saturating_mul(2));
+        let padded = Shape::new(
+            height,
+            input.width.saturating_add(padding[1].saturating_mul(2)),
+            input.channels,
+        );
+        attempt!(padded.check());
+
+        let rows =
+            attempt!(places("the window's height", bank.window.height, padded.height, self.stride));
+        let columns =
+            attempt!(places("the window's width", bank.window.width, padded.width, self.stride));
+        let stride = if rows == 1 && columns == 1 { 1 } else { self.stride };
+        let (region, down, across) = attempt!(self.region.on(rows, columns));
+        let (rows, columns) = (
+            (down - 1) * region.stride + region.height,
+            (across - 1) * region.stride + region.width,
+        );
+        let cells = if let Some(count) = self.cells { count } else { 1 };
+        let output = Shape::new(down, across, bank.count.saturating_mul(cells));
+        attempt!(output.check());
+        let members = (region.height * region.width).saturating_mul(bank.frames);
+        attempt!(within("the number of responses that a cell pools", members, Shape::MAX_LEN));
+
+        let window =
+            Window { lines: bank.window.height, line_bytes: bank.window.row_len() * pixel_bytes };
+        let in_blocks = bank.in_blocks();
+        let depth = larger(1, smaller(GROUP, in_blocks.next_multiple_of(BLOCK)));
+        // Blocks read whole steps, which may end past the input unless it is copied.
+        let overreads = in_blocks > 0 && !window.line_bytes.is_multiple_of(4);
+        let staged =
+            if overreads || !padded.equals(input) { padded.len() * pixel_bytes + 3 } else { 0 };
+        let has_energies =
+            normalised || (self.expands && in_blocks > 0 && bank.window.len() <= EXACT_SQUARES);
+        let (energies, line_energies) =
+            if has_energies { (4 * rows * columns, 4 * padded.height * columns) } else { (0, 0) };
+
+        // Enough placements to fill the tiles, and for a long window to reuse its templates in cache.
+        let wanted = match (cfg!(portable_backend), depth, window.lines * window.steps_per_line()) {
+            (false, ..) => 1,
+            (_, 1, _) => 512,
+            (_, _, 64..) => 64,
+            _ => 32,
+        };
+        let band_rows = smaller(rows, usize::div_ceil(wanted, columns));
+        let row = columns.saturating_mul(bank.frames).saturating_mul(4 * depth);
+        let band = row.saturating_mul(band_rows).saturating_add(4 * BLOCK);
+        let activated = if self.cells.is_some() { row.saturating_add(4 * BLOCK) } else { 0 };
+        let pools = members > 1 || region.stride > 1;
+        let ring = if pools {
+            Some(Ring::new(region.height, across.saturating_mul(4 * depth), cells, self.soft))
+        } else {
+            None
+        };
+        let (ring_bytes, pooled) =
+            if let Some(ring) = ring { (ring.bytes(), ring.row_bytes) } else { (0, 0) };
+
+        let scratch = larger(
+            room_for(&[staged, energies, line_energies]),
+            room_for(&[staged, energies, band, activated, ring_bytes, pooled]),
+        );
+        ensure!(
+            scratch <= isize::MAX as usize,
+            Error::TooLarge { what: "the layer's scratch", limit: isize::MAX as usize }
+        );
+        Ok(Sizes {
+            output,
+            scratch,
+            bank,
+            window,
+            stride,
+            padding,
+            padded,
+            rows,
+            columns,
+            region,
+            cells,
+            depth,
+            band_rows,
+            staged,
+            energies,
+            line_energies,
+            band,
+            activated,
+            ring,
+        })
+    }
+}
+
+impl Sizes {
+    /// The responses that one complex cell pools.
+    pub(crate) const fn members(&self) -> usize {
+        self.region.height * self.region.width * self.bank.frames
+    }
+}
+
+/// Turns a refused shape into a readable compile error.
+pub(crate) const fn expect_sizes<T: Copy>(sizes: Result<T>) -> T {
+    match sizes {
+        Ok(sizes) => sizes,
+        Err(Error::Mismatch { .. }) => {
+            panic!("the input and the templates have different numbers of channels")
+        }
+        Err(Error::DoesNotFit { .. }) => {
+            panic!("the window or the pooling region is larger than the map")
+        }
+        Err(Error::TooLarge { .. }) => panic!("a map, window or bank is above its size limit"),
+        Err(_) => panic!("a size or a stride is 0"),
+    }
+}

@@ -1,0 +1,163 @@
+//! How simple cells compare a patch with a template, and the kernels that do it.
+
+use crate::element::{Coefficient, Kind, Pixel};
+use crate::error::{Error, Result, ensure};
+use crate::kernels::catalog::{self, Kernel};
+use crate::kernels::energy::{self, Energies};
+use crate::kernels::job::{EXACT_SQUARES, Parameters};
+use crate::kernels::readout::{self, Readout, Root, Writers};
+use crate::metric::{Choice, Exponent, Metric};
+use crate::templates::Bank;
+
+/// What a layer's simple cells compute with templates of `C`: any [`Metric`] on `f32` or `u8`
+/// templates, and [`Dot`] or [`Cosine`] on `f32` or `i8` ones.
+pub trait Tuning<C: Coefficient>: sealed::Tuning<C> {}
+
+impl<C: Coefficient, M: sealed::Tuning<C>> Tuning<C> for M {}
+
+/// The dot product of the patch and the template, within 1e-5 of the sum of its terms' magnitudes.
+/// With `i8` templates the sum is exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Dot;
+
+/// The dot product divided by both lengths; 0 where the patch or the template is all zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cosine;
+
+/// A tuning as kernels.
+pub struct Comparison<'a> {
+    pub kernel: Kernel,
+    pub parameters: Parameters<'a>,
+    pub energies: Option<Energies>,
+    pub readout: Readout,
+    pub writers: Writers,
+    /// No `f32` layer's response is larger.
+    pub reach: f32,
+}
+
+pub(super) mod sealed {
+    use super::*;
+
+    pub trait Tuning<C> {
+        const NORMALISED: bool = false;
+
+        /// `magnitude` bounds the pixels.
+        fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>>;
+    }
+}
+
+/// The bits that sums over `len` elements must drop, if sums over `exact` elements just fit.
+#[inline(always)]
+fn shift_for(len: usize, exact: usize) -> u32 {
+    len.div_ceil(exact).next_power_of_two().ilog2()
+}
+
+/// Whether plain `f32` sums of `len` powers of numbers up to `reach` stay far from both ends of the range.
+fn powers_stay_in_range(reach: f32, root: Root, len: usize) -> bool {
+    let p = match root {
+        Root::None => 1,
+        Root::Square => 2,
+        Root::Cube => 3,
+        Root::Fourth => 4,
+    };
+    let exponent = p * ((reach.to_bits() >> 23) as i32 - 126);
+    exponent + (len.ilog2() as i32) < 126 && (exponent > -60 || p == 1 || reach < f32::MIN_POSITIVE)
+}
+
+impl<T: Pixel, M: Metric<T>> sealed::Tuning<T> for M {
+    #[inline(always)]
+    fn comparison(&self, bank: &Bank<T>, magnitude: f32) -> Result<Comparison<'_>> {
+        let (spec, len) = (self.spec(), bank.shape().window.len());
+        let mut choice = spec.fastest(len)?;
+        let mut reach = 1.0;
+        if T::KIND == Kind::F32 {
+            reach = magnitude + bank.magnitude();
+            ensure!(reach.is_finite(), Error::Overflow);
+            if !powers_stay_in_range(reach, choice.readout.root, len) {
+                choice = spec.safest(len)?;
+            }
+        }
+        let Choice { mut kernel, mut parameters, mut readout } = choice;
+        let (mut energies, mut writers) = (None, readout::ROUNDED);
+        if readout.integer && spec.exponent() == Exponent::Two {
+            writers = readout::EXACT_ROOTS;
+            readout.shift = shift_for(len, EXACT_SQUARES);
+            parameters.shift = readout.shift;
+            if spec.measure.is_none() && len <= EXACT_SQUARES {
+                (kernel, energies) =
+                    (catalog::U8_EXPANDED_SQUARE, Some(energy::for_expansion as Energies));
+            }
+        } else if readout.integer {
+            writers = readout::EXACT_MEANS;
+        }
+        Ok(Comparison { kernel, parameters, energies, readout, writers, reach })
+    }
+}
+
+#[inline(always)]
+fn products<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'static>> {
+    let len = bank.shape().window.len();
+    let plain = Comparison {
+        kernel: catalog::F32_PRODUCT,
+        parameters: Parameters::NONE,
+        energies: None,
+        readout: Readout::PLAIN,
+        writers: readout::ROUNDED,
+        reach: 1.0,
+    };
+    if C::KIND == Kind::F32 {
+        let reach = magnitude * bank.magnitude() * len as f32;
+        ensure!(reach.is_finite(), Error::Overflow);
+        return Ok(Comparison { reach, ..plain });
+    }
+    let shift = shift_for(len, 2 * EXACT_SQUARES);
+    let readout =
+        Readout { integer: true, shift, scale: bank.scale(), full_scale: 255.0, ..Readout::PLAIN };
+    Ok(Comparison {
+        kernel: catalog::U8_PRODUCT,
+        parameters: Parameters { shift, ..Parameters::NONE },
+        readout,
+        ..plain
+    })
+}
+
+#[inline(always)]
+fn cosines<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'static>> {
+    let (kernel, energies): (Kernel, Energies) = if C::KIND == Kind::F32 {
+        let largest = magnitude.max(bank.magnitude());
+        ensure!(
+            (largest * largest * bank.shape().window.len() as f32).is_finite(),
+            Error::Overflow
+        );
+        (catalog::F32_COSINE, energy::inverse_f32_lengths)
+    } else {
+        (catalog::U8_COSINE, energy::inverse_u8_lengths)
+    };
+    Ok(Comparison {
+        kernel,
+        energies: Some(energies),
+        readout: Readout::PLAIN,
+        reach: 1.0,
+        ..products(bank, magnitude)?
+    })
+}
+
+macro_rules! product_tunings {
+    ($($tuning:ident on $coefficient:ty = $comparison:ident, normalised: $normalised:literal;)*) => {$(
+        impl sealed::Tuning<$coefficient> for $tuning {
+            const NORMALISED: bool = $normalised;
+
+            #[inline(always)]
+            fn comparison(&self, bank: &Bank<$coefficient>, magnitude: f32) -> Result<Comparison<'_>> {
+                $comparison(bank, magnitude)
+            }
+        }
+    )*};
+}
+
+product_tunings! {
+    Dot on f32 = products, normalised: false;
+    Dot on i8 = products, normalised: false;
+    Cosine on f32 = cosines, normalised: true;
+    Cosine on i8 = cosines, normalised: true;
+}

@@ -1,0 +1,61 @@
+//! Carving aligned buffers out of the caller's bytes.
+
+use bytemuck::Pod;
+
+use crate::error::{Error, Result};
+
+/// Vector loads want whole cache lines; a CPU without them needs only whole words.
+pub(crate) const ALIGNMENT: usize = if cfg!(portable_backend) { 64 } else { 4 };
+
+/// The room that [`Arena::take`] uses for this many bytes.
+pub(crate) const fn padded(bytes: usize) -> usize {
+    bytes.saturating_add(ALIGNMENT - 1) & !(ALIGNMENT - 1)
+}
+
+/// The bytes that a caller must lend, at any address, for buffers of these sizes.
+pub(crate) const fn room_for(buffers: &[usize]) -> usize {
+    let (mut total, mut index) = (ALIGNMENT - 1, 0);
+    while index < buffers.len() {
+        total = total.saturating_add(padded(buffers[index]));
+        index += 1;
+    }
+    total
+}
+
+pub(crate) const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
+pub(crate) const fn smaller(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
+
+/// Aligned bytes that are handed out from the front.
+pub(crate) struct Arena<'a>(&'a mut [u8]);
+
+impl<'a> Arena<'a> {
+    /// `needed` comes from [`room_for`], so that success does not depend on the slice's address.
+    pub(crate) fn new(what: &'static str, bytes: &'a mut [u8], needed: usize) -> Result<Self> {
+        let (found, skipped) = (bytes.len(), bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT);
+        match bytes.get_mut(skipped..) {
+            Some(aligned) if found >= needed => Ok(Self(aligned)),
+            _ => Err(Error::BufferTooSmall { what, needed, found }),
+        }
+    }
+
+    pub(crate) fn take<T: Pod>(&mut self, len: usize) -> &'a mut [T] {
+        let bytes = len * size_of::<T>();
+        let (front, rest) = core::mem::take(&mut self.0).split_at_mut(padded(bytes));
+        self.0 = rest;
+        bytemuck::cast_slice_mut(&mut front[..bytes])
+    }
+
+    /// The same bytes for a while; what is taken from the result is free again afterwards.
+    pub(crate) fn reborrow(&mut self) -> Arena<'_> {
+        Arena(self.0)
+    }
+
+    pub(crate) fn rest(self) -> &'a mut [u8] {
+        self.0
+    }
+}

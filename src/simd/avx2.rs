@@ -1,0 +1,144 @@
+//! AVX2 with FMA: 8 lanes and 16 registers.
+
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::Simd;
+use super::lanes::{leading_ones, load_first_by_mask};
+use super::x86::intrinsics;
+
+cpufeatures::new!(cpuid, "avx2", "fma");
+
+pub(super) fn detected() -> bool {
+    cpuid::get()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2(());
+
+impl Avx2 {
+    /// # Safety
+    /// [`detected`] must be true.
+    pub(super) unsafe fn assume_detected() -> Self {
+        Self(())
+    }
+}
+
+/// Adds the products of the unsigned bytes of `a` with bytes already widened to 16 bits.
+/// `vpmaddubsw` would be shorter, but saturates.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot(sum: __m256i, a: __m256i, even: __m256i, odd: __m256i) -> __m256i {
+    let even = _mm256_madd_epi16(_mm256_and_si256(a, _mm256_set1_epi16(0xff)), even);
+    let odd = _mm256_madd_epi16(_mm256_srli_epi16::<8>(a), odd);
+    _mm256_add_epi32(_mm256_add_epi32(sum, even), odd)
+}
+
+impl Simd for Avx2 {
+    type Vector = __m256i;
+    const LANES: usize = 8;
+    const REGISTERS: usize = 16;
+
+    #[inline(always)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma")]
+        fn compiled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` proves these features.
+        unsafe { compiled(kernel) }
+    }
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the slice holds the 32 bytes read.
+        unsafe { _mm256_loadu_si256(bytes[..32].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn store(self, vector: __m256i, bytes: &mut [u8]) {
+        // SAFETY: `self` proves AVX2, and the slice holds the 32 bytes written.
+        unsafe { _mm256_storeu_si256(bytes[..32].as_mut_ptr().cast(), vector) }
+    }
+
+    #[inline(always)]
+    fn load_first(self, bytes: &[u8], len: usize) -> __m256i {
+        if !len.is_multiple_of(4) {
+            return load_first_by_mask(self, bytes, len);
+        }
+        // SAFETY: `self` proves AVX2, and the mask keeps the read within the slice.
+        unsafe { _mm256_maskload_epi32(bytes[..len].as_ptr().cast(), self.load(leading_ones(len))) }
+    }
+
+    #[inline(always)]
+    fn load_widened(self, bytes: &[u8]) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the slice holds the 8 bytes read.
+        unsafe { _mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes[..8].as_ptr().cast())) }
+    }
+
+    #[inline(always)]
+    fn store_narrowed(self, vector: __m256i, bytes: &mut [u8]) {
+        let [low, high]: [__m128i; 2] = cast(vector);
+        // SAFETY: `self` proves AVX2, and the slice holds the 8 bytes written.
+        unsafe {
+            let halves = _mm_packs_epi32(low, high);
+            _mm_storel_epi64(bytes[..8].as_mut_ptr().cast(), _mm_packus_epi16(halves, halves));
+        }
+    }
+
+    #[inline(always)]
+    fn first_lane(self, vector: __m256i) -> u32 {
+        cast::<_, [u32; 8]>(vector)[0]
+    }
+
+    #[inline(always)]
+    fn interleave(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            [
+                _mm256_permute2x128_si256::<0x20>(low, high),
+                _mm256_permute2x128_si256::<0x31>(low, high),
+            ]
+        }
+    }
+
+    intrinsics! {
+        splat(; word: u32) = _mm256_set1_epi32(word as i32);
+        upper_lanes(a; half: usize) = match half {
+            4 => _mm256_permute2x128_si256::<0x11>(a, a),
+            2 => _mm256_shuffle_epi32::<0b11_10_11_10>(a),
+            _ => _mm256_shuffle_epi32::<0b01_01_01_01>(a),
+        };
+        add_f32(a, b) = _mm256_add_ps(cast(a), cast(b));
+        sub_f32(a, b) = _mm256_sub_ps(cast(a), cast(b));
+        mul_f32(a, b) = _mm256_mul_ps(cast(a), cast(b));
+        div_f32(a, b) = _mm256_div_ps(cast(a), cast(b));
+        mul_add_f32(a, b, c) = _mm256_fmadd_ps(cast(a), cast(b), cast(c));
+        min_f32(a, b) = _mm256_min_ps(cast(a), cast(b));
+        max_f32(a, b) = _mm256_max_ps(cast(a), cast(b));
+        sqrt_f32(a) = _mm256_sqrt_ps(cast(a));
+        rough_sqrt_f32(a) = _mm256_mul_ps(cast(a), _mm256_rsqrt_ps(cast(a)));
+        i32_to_f32(a) = _mm256_cvtepi32_ps(a);
+        f32_to_i32(a) = _mm256_cvttps_epi32(cast(a));
+        add_i32(a, b) = _mm256_add_epi32(a, b);
+        sub_i32(a, b) = _mm256_sub_epi32(a, b);
+        mul_i32(a, b) = _mm256_mullo_epi32(a, b);
+        min_i32(a, b) = _mm256_min_epi32(a, b);
+        max_i32(a, b) = _mm256_max_epi32(a, b);
+        shl_i32(a; bits: u32) = _mm256_sll_epi32(a, _mm_cvtsi32_si128(bits as i32));
+        shr_i32(a; bits: u32) = _mm256_sra_epi32(a, _mm_cvtsi32_si128(bits as i32));
+        and(a, b) = _mm256_and_si256(a, b);
+        xor(a, b) = _mm256_xor_si256(a, b);
+        if_less_i32(a, b, then, otherwise) = _mm256_blendv_epi8(otherwise, then, _mm256_cmpgt_epi32(b, a));
+        min_u8(a, b) = _mm256_min_epu8(a, b);
+        max_u8(a, b) = _mm256_max_epu8(a, b);
+        dot_u8(sum, a, b) = dot(sum, a, _mm256_and_si256(b, _mm256_set1_epi16(0xff)), _mm256_srli_epi16::<8>(b));
+        dot_i8(sum, a, b) = dot(sum, a, _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(b)), _mm256_srai_epi16::<8>(b));
+        sum_u8(sum, a) = {
+            let pairs = _mm256_maddubs_epi16(a, _mm256_set1_epi8(1));
+            _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+        };
+    }
+}

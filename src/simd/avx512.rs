@@ -1,0 +1,150 @@
+//! AVX-512 with VNNI: 16 lanes and 32 registers.
+
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::Simd;
+use super::x86::intrinsics;
+
+cpufeatures::new!(cpuid, "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "bmi2");
+
+pub(super) fn detected() -> bool {
+    cpuid::get()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Avx512(());
+
+impl Avx512 {
+    /// # Safety
+    /// [`detected`] must be true.
+    pub(super) unsafe fn assume_detected() -> Self {
+        Self(())
+    }
+
+    /// A mask of the first `len` bytes, or of all 64.
+    #[inline(always)]
+    fn first(self, len: usize) -> u64 {
+        // SAFETY: `self` proves BMI2.
+        unsafe { _bzhi_u64(u64::MAX, len.min(64) as u32) }
+    }
+}
+
+impl Simd for Avx512 {
+    type Vector = __m512i;
+    const LANES: usize = 16;
+    const REGISTERS: usize = 32;
+    const PREFERS_SIGNED_DOT: bool = true;
+
+    #[inline(always)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,bmi2")]
+        fn compiled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` proves these features.
+        unsafe { compiled(kernel) }
+    }
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> __m512i {
+        // SAFETY: `self` proves AVX-512, and the slice holds the 64 bytes read.
+        unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn store(self, vector: __m512i, bytes: &mut [u8]) {
+        // SAFETY: `self` proves AVX-512, and the slice holds the 64 bytes written.
+        unsafe { _mm512_storeu_si512(bytes[..64].as_mut_ptr().cast(), vector) }
+    }
+
+    #[inline(always)]
+    fn load_first(self, bytes: &[u8], len: usize) -> __m512i {
+        // SAFETY: `self` proves AVX-512, and the mask keeps the read within the slice.
+        unsafe { _mm512_maskz_loadu_epi8(self.first(len), bytes[..len].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn store_first(self, vector: __m512i, bytes: &mut [u8]) {
+        // SAFETY: `self` proves AVX-512, and the mask keeps the write within the slice.
+        unsafe {
+            _mm512_mask_storeu_epi8(bytes.as_mut_ptr().cast(), self.first(bytes.len()), vector)
+        }
+    }
+
+    #[inline(always)]
+    fn load_widened(self, bytes: &[u8]) -> __m512i {
+        // SAFETY: `self` proves AVX-512, and the slice holds the 16 bytes read.
+        unsafe { _mm512_cvtepu8_epi32(_mm_loadu_si128(bytes[..16].as_ptr().cast())) }
+    }
+
+    #[inline(always)]
+    fn store_narrowed(self, vector: __m512i, bytes: &mut [u8]) {
+        // SAFETY: `self` proves AVX-512, and the slice holds the 16 bytes written.
+        unsafe { _mm_storeu_si128(bytes[..16].as_mut_ptr().cast(), _mm512_cvtepi32_epi8(vector)) }
+    }
+
+    #[inline(always)]
+    fn store_first_narrowed(self, vector: __m512i, bytes: &mut [u8]) {
+        let mask = self.first(bytes.len()) as u16;
+        // SAFETY: `self` proves AVX-512, and the mask keeps the write within the slice.
+        unsafe {
+            _mm_mask_storeu_epi8(bytes.as_mut_ptr().cast(), mask, _mm512_cvtepi32_epi8(vector))
+        }
+    }
+
+    #[inline(always)]
+    fn first_lane(self, vector: __m512i) -> u32 {
+        cast::<_, [u32; 16]>(vector)[0]
+    }
+
+    #[inline(always)]
+    fn interleave(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        let low = cast([0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23i32]);
+        let high = self.add_i32(low, self.splat(8));
+        // SAFETY: `self` proves AVX-512.
+        unsafe { [_mm512_permutex2var_epi32(a, low, b), _mm512_permutex2var_epi32(a, high, b)] }
+    }
+
+    intrinsics! {
+        splat(; word: u32) = _mm512_set1_epi32(word as i32);
+        upper_lanes(a; half: usize) = match half {
+            8 => _mm512_shuffle_i32x4::<0b11_10_11_10>(a, a),
+            4 => _mm512_shuffle_i32x4::<0b01_01_01_01>(a, a),
+            2 => _mm512_shuffle_epi32::<0b11_10_11_10>(a),
+            _ => _mm512_shuffle_epi32::<0b01_01_01_01>(a),
+        };
+        add_f32(a, b) = _mm512_add_ps(cast(a), cast(b));
+        sub_f32(a, b) = _mm512_sub_ps(cast(a), cast(b));
+        mul_f32(a, b) = _mm512_mul_ps(cast(a), cast(b));
+        div_f32(a, b) = _mm512_div_ps(cast(a), cast(b));
+        mul_add_f32(a, b, c) = _mm512_fmadd_ps(cast(a), cast(b), cast(c));
+        min_f32(a, b) = _mm512_min_ps(cast(a), cast(b));
+        max_f32(a, b) = _mm512_max_ps(cast(a), cast(b));
+        sqrt_f32(a) = _mm512_sqrt_ps(cast(a));
+        rough_sqrt_f32(a) = _mm512_mul_ps(cast(a), _mm512_rsqrt14_ps(cast(a)));
+        i32_to_f32(a) = _mm512_cvtepi32_ps(a);
+        f32_to_i32(a) = _mm512_cvttps_epi32(cast(a));
+        add_i32(a, b) = _mm512_add_epi32(a, b);
+        sub_i32(a, b) = _mm512_sub_epi32(a, b);
+        mul_i32(a, b) = _mm512_mullo_epi32(a, b);
+        min_i32(a, b) = _mm512_min_epi32(a, b);
+        max_i32(a, b) = _mm512_max_epi32(a, b);
+        shl_i32(a; bits: u32) = _mm512_sll_epi32(a, _mm_cvtsi32_si128(bits as i32));
+        shr_i32(a; bits: u32) = _mm512_sra_epi32(a, _mm_cvtsi32_si128(bits as i32));
+        and(a, b) = _mm512_and_si512(a, b);
+        xor(a, b) = _mm512_xor_si512(a, b);
+        if_less_i32(a, b, then, otherwise) = _mm512_mask_blend_epi32(_mm512_cmplt_epi32_mask(a, b), otherwise, then);
+        min_u8(a, b) = _mm512_min_epu8(a, b);
+        max_u8(a, b) = _mm512_max_epu8(a, b);
+        dot_i8(sum, a, b) = _mm512_dpbusd_epi32(sum, a, b);
+        sum_u8(sum, a) = _mm512_dpbusd_epi32(sum, a, _mm512_set1_epi8(1));
+        // a * b = a * (b - 128) - a * -128
+        dot_u8(sum, a, b) = {
+            let flip = _mm512_set1_epi8(-128);
+            let biased = _mm512_dpbusd_epi32(sum, a, _mm512_xor_si512(b, flip));
+            _mm512_sub_epi32(biased, _mm512_dpbusd_epi32(_mm512_setzero_si512(), a, flip))
+        };
+    }
+}

@@ -1,0 +1,159 @@
+//! Detecting, naming and forcing the instruction set.
+
+use core::fmt;
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+/// An instruction set that this CPU runs.
+///
+/// Every call uses the fastest one unless another is [forced](Backend::force). `u8` results are
+/// the same on all of them.
+///
+/// ```
+/// use ventral::Backend;
+///
+/// println!("running on {}", Backend::current());
+/// let slowest = Backend::available().last().unwrap();
+/// slowest.force();
+/// assert_eq!(Backend::current(), slowest);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Backend(Id);
+
+/// The backends of this target, fastest first. Only detection puts one into a [`Backend`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Id {
+    #[cfg(x86_backends)]
+    Avx512,
+    #[cfg(x86_backends)]
+    Avx2,
+    #[cfg(portable_backend)]
+    Portable,
+    #[cfg(scalar_backend)]
+    Scalar,
+}
+
+const ALL: &[Id] = &[
+    #[cfg(x86_backends)]
+    Id::Avx512,
+    #[cfg(x86_backends)]
+    Id::Avx2,
+    #[cfg(portable_backend)]
+    Id::Portable,
+    #[cfg(scalar_backend)]
+    Id::Scalar,
+];
+
+/// An index into [`ALL`], or beyond it before the first call.
+static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
+
+/// A backend as the value that unlocks its instructions.
+pub(crate) enum Token {
+    #[cfg(x86_backends)]
+    Avx512(super::avx512::Avx512),
+    #[cfg(x86_backends)]
+    Avx2(super::avx2::Avx2),
+    #[cfg(portable_backend)]
+    Portable(super::portable::Portable),
+    #[cfg(scalar_backend)]
+    Scalar(super::scalar::Scalar),
+}
+
+impl Backend {
+    /// The backends that this CPU runs, fastest first. There is always one.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let runs_here = |id: &Id| match id {
+            #[cfg(x86_backends)]
+            Id::Avx512 => super::avx512::detected(),
+            #[cfg(x86_backends)]
+            Id::Avx2 => super::avx2::detected(),
+            #[allow(unreachable_patterns)]
+            _ => true,
+        };
+        ALL.iter().copied().filter(runs_here).map(Self)
+    }
+
+    /// The backend of this [name](Backend::name), if this CPU runs it.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::available().find(|backend| backend.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The backend that calls use now.
+    #[inline]
+    pub fn current() -> Self {
+        if let [only] = ALL {
+            return Self(*only);
+        }
+        ALL.get(usize::from(CURRENT.load(Relaxed)))
+            .map_or_else(Self::choose_fastest, |id| Self(*id))
+    }
+
+    #[cold]
+    fn choose_fastest() -> Self {
+        let fastest = Self::available().next().unwrap_or(Self(ALL[ALL.len() - 1]));
+        fastest.force();
+        fastest
+    }
+
+    /// Makes every later call, on every thread, use this backend.
+    pub fn force(self) {
+        CURRENT.store(self.0 as u8, Relaxed);
+    }
+
+    /// A short lower-case name, such as `avx512`, `avx2`, `portable` or `scalar`.
+    pub const fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(x86_backends)]
+            Id::Avx512 => "avx512",
+            #[cfg(x86_backends)]
+            Id::Avx2 => "avx2",
+            #[cfg(portable_backend)]
+            Id::Portable => "portable",
+            #[cfg(scalar_backend)]
+            Id::Scalar => "scalar",
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn token(self) -> Token {
+        match self.0 {
+            #[cfg(x86_backends)]
+            // SAFETY: a `Backend` comes from `available`, which detected the instruction set.
+            Id::Avx512 => Token::Avx512(unsafe { super::avx512::Avx512::assume_detected() }),
+            #[cfg(x86_backends)]
+            // SAFETY: as above.
+            Id::Avx2 => Token::Avx2(unsafe { super::avx2::Avx2::assume_detected() }),
+            #[cfg(portable_backend)]
+            Id::Portable => Token::Portable(super::portable::Portable),
+            #[cfg(scalar_backend)]
+            Id::Scalar => Token::Scalar(super::scalar::Scalar),
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// `dispatch!(backend, s => body)` compiles `body` once per backend, with `s` as its
+/// [`Simd`](super::Simd), and runs the copy of `backend`. With `bare`, `body` is plain code that
+/// calls `s.enter` itself.
+macro_rules! dispatch {
+    ($backend:expr, bare $s:ident => $body:expr) => {
+        match $backend.token() {
+            #[cfg(x86_backends)]
+            $crate::simd::Token::Avx512($s) => $body,
+            #[cfg(x86_backends)]
+            $crate::simd::Token::Avx2($s) => $body,
+            #[cfg(portable_backend)]
+            $crate::simd::Token::Portable($s) => $body,
+            #[cfg(scalar_backend)]
+            $crate::simd::Token::Scalar($s) => $body,
+        }
+    };
+    ($backend:expr, $s:ident => $body:expr) => {
+        $crate::simd::dispatch!($backend, bare $s => $crate::simd::Simd::enter($s, #[inline(always)] move || $body))
+    };
+}
+pub(crate) use dispatch;

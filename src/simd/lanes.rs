@@ -1,0 +1,177 @@
+//! The operations that every kernel is written in.
+
+/// The most 32-bit lanes that any backend has.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// An instruction set. A value of the type proves that the CPU has it.
+///
+/// A vector is untyped 32-bit lanes, as a register is: each operation's suffix says whether it
+/// reads a lane as an `f32`, an `i32` or four `u8`. Integer arithmetic wraps. Every operation but
+/// [`Simd::mul_add_f32`] and [`Simd::rough_sqrt_f32`] gives the same bits on every backend.
+pub(crate) trait Simd: Copy {
+    type Vector: Copy;
+    const LANES: usize;
+    const BYTES: usize = 4 * Self::LANES;
+    /// Registers that can hold a `Vector`; sizes the tiles.
+    const REGISTERS: usize;
+    /// Whether [`Simd::dot_i8`] is one instruction where [`Simd::dot_u8`] is several.
+    const PREFERS_SIGNED_DOT: bool = false;
+
+    /// Runs `kernel` in a function of its own that is compiled for this instruction set.
+    /// The closure and all that it calls must be `#[inline(always)]`.
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    fn splat(self, word: u32) -> Self::Vector;
+    /// Reads `bytes[..BYTES]`.
+    fn load(self, bytes: &[u8]) -> Self::Vector;
+    /// Writes `bytes[..BYTES]`.
+    fn store(self, vector: Self::Vector, bytes: &mut [u8]);
+    /// Each of `bytes[..LANES]` in a lane of its own.
+    fn load_widened(self, bytes: &[u8]) -> Self::Vector;
+    /// Writes each lane, which must lie in 0..=255, to one of `bytes[..LANES]`.
+    fn store_narrowed(self, vector: Self::Vector, bytes: &mut [u8]);
+    fn first_lane(self, vector: Self::Vector) -> u32;
+    /// Moves lanes `half..2 * half` to `0..half`; `half` is a power of two below `LANES`.
+    fn upper_lanes(self, vector: Self::Vector, half: usize) -> Self::Vector;
+    /// The lanes `a0 b0 a1 b1 ...`, over two vectors.
+    fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+
+    fn add_f32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub_f32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul_f32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn div_f32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `a * b + c`, fused where the CPU can.
+    fn mul_add_f32(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// `if a < b { a } else { b }`.
+    fn min_f32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `if a > b { a } else { b }`.
+    fn max_f32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sqrt_f32(self, a: Self::Vector) -> Self::Vector;
+    fn i32_to_f32(self, a: Self::Vector) -> Self::Vector;
+    /// Rounds towards zero; the value must fit.
+    fn f32_to_i32(self, a: Self::Vector) -> Self::Vector;
+
+    fn add_i32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub_i32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul_i32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn min_i32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn max_i32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn shl_i32(self, a: Self::Vector, bits: u32) -> Self::Vector;
+    fn shr_i32(self, a: Self::Vector, bits: u32) -> Self::Vector;
+    fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `if a < b { then } else { otherwise }`. Non-negative floats order as their bits do.
+    fn if_less_i32(
+        self,
+        a: Self::Vector,
+        b: Self::Vector,
+        then: Self::Vector,
+        otherwise: Self::Vector,
+    ) -> Self::Vector;
+
+    fn min_u8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn max_u8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Adds to each lane of `sum` the four products of its unsigned bytes in `a` and `b`.
+    fn dot_u8(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// As [`Simd::dot_u8`], with the bytes of `b` signed.
+    fn dot_i8(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Adds to each lane of `sum` its four bytes in `a`.
+    fn sum_u8(self, sum: Self::Vector, a: Self::Vector) -> Self::Vector;
+
+    #[inline(always)]
+    fn abs_diff_u8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        // No byte borrows, so one subtraction serves the whole lane.
+        self.sub_i32(self.max_u8(a, b), self.min_u8(a, b))
+    }
+
+    /// Adds to each lane of `sum` the absolute differences of its four bytes in `a` and `b`.
+    #[inline(always)]
+    fn sum_abs_diff_u8(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        self.sum_u8(sum, self.abs_diff_u8(a, b))
+    }
+
+    /// The square root of a positive normal number, within 1e-3 of it relatively.
+    #[inline(always)]
+    fn rough_sqrt_f32(self, a: Self::Vector) -> Self::Vector {
+        self.sqrt_f32(a)
+    }
+
+    /// An integer within 1/2 of `sums / divisor - 1/2`, for quotients up to 255.
+    #[inline(always)]
+    fn rough_quotient(self, sums: Self::Vector, divisor: u32) -> Self::Vector {
+        self.f32_to_i32(self.mul_f32(self.i32_to_f32(sums), self.splat_f32(1.0 / divisor as f32)))
+    }
+
+    /// An integer that is `sqrt(sums / divisor)` rounded to nearest, or one less, for roots up to 255.
+    #[inline(always)]
+    fn rough_root(self, sums: Self::Vector, divisor: u32) -> Self::Vector {
+        let (scale, above_zero) = (self.splat_f32(1.0 / divisor as f32), self.splat_f32(1e-3));
+        let mean = self.mul_add_f32(self.i32_to_f32(sums), scale, above_zero);
+        self.f32_to_i32(self.rough_sqrt_f32(mean))
+    }
+
+    /// Reads the first `len <= BYTES` bytes and fills the rest with zeros.
+    #[inline(always)]
+    fn load_first(self, bytes: &[u8], len: usize) -> Self::Vector {
+        load_first_by_mask(self, bytes, len)
+    }
+
+    /// Writes as many of the vector's bytes as `bytes` holds, which is at most `BYTES`.
+    #[inline(always)]
+    fn store_first(self, vector: Self::Vector, bytes: &mut [u8]) {
+        let mut whole = [0; 4 * MAX_LANES];
+        self.store(vector, &mut whole);
+        bytes.copy_from_slice(&whole[..bytes.len()]);
+    }
+
+    /// As [`Simd::store_narrowed`], for at most `LANES` bytes.
+    #[inline(always)]
+    fn store_first_narrowed(self, vector: Self::Vector, bytes: &mut [u8]) {
+        let mut whole = [0; MAX_LANES];
+        self.store_narrowed(vector, &mut whole);
+        bytes.copy_from_slice(&whole[..bytes.len()]);
+    }
+
+    #[inline(always)]
+    fn zero(self) -> Self::Vector {
+        self.splat(0)
+    }
+
+    #[inline(always)]
+    fn splat_f32(self, value: f32) -> Self::Vector {
+        self.splat(value.to_bits())
+    }
+
+    #[inline(always)]
+    fn abs_f32(self, a: Self::Vector) -> Self::Vector {
+        self.and(a, self.splat(0x7fff_ffff))
+    }
+
+    #[inline(always)]
+    fn load_words(self, words: &[u32]) -> Self::Vector {
+        self.load(bytemuck::cast_slice(&words[..Self::LANES]))
+    }
+
+    #[inline(always)]
+    fn store_words(self, vector: Self::Vector, words: &mut [u32]) {
+        self.store(vector, bytemuck::cast_slice_mut(&mut words[..Self::LANES]));
+    }
+}
+
+/// [`Simd::load_first`] without a masked load: a whole load where the slice allows, else a copy.
+#[inline(always)]
+pub(super) fn load_first_by_mask<S: Simd>(s: S, bytes: &[u8], len: usize) -> S::Vector {
+    if S::LANES > 1 && bytes.len() >= S::BYTES {
+        return s.and(s.load(bytes), s.load(leading_ones(len)));
+    }
+    let mut whole = [0; 4 * MAX_LANES];
+    whole[..len].copy_from_slice(&bytes[..len]);
+    s.load(&whole)
+}
+
+/// `len <= 32` bytes of all ones, then at least 32 of zeros.
+#[inline(always)]
+pub(super) fn leading_ones(len: usize) -> &'static [u8] {
+    static ONES_THEN_ZEROS: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
+    &ONES_THEN_ZEROS.as_flattened()[32 - len..]
+}

@@ -1,0 +1,244 @@
+//! A packed, borrowed bank.
+
+use core::marker::PhantomData;
+
+use bytemuck::cast_slice;
+
+use super::{BankBuilder, BankShape};
+use crate::element::{Coefficient, Kind, known_as};
+use crate::error::{Error, Result, ensure, fits, same};
+use crate::kernels::job::{Blocks, Single};
+use crate::kernels::scan;
+use crate::map::{AsMap, AsMapMut};
+use crate::simd::Backend;
+
+/// Templates in the layout that the kernels read, which is the same on every target.
+///
+/// It borrows its words, so they can lie in flash. [`Templates`](super::Templates) is the same with
+/// its shape in the type.
+///
+/// ```
+/// use ventral::{Bank, BankShape, Shape};
+///
+/// const EDGES: BankShape = BankShape::new(2, Shape::new(2, 2, 1));
+/// let mut storage = [0; EDGES.storage_bytes::<i8>()];
+/// let bank = Bank::<i8>::from_fn(&mut storage, EDGES, |at| [at.y, at.x][at.template] as f32 - 0.5)?;
+/// assert_eq!(bank.scale(), 0.5 / 127.0);
+/// # Ok::<(), ventral::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Bank<'a, C> {
+    words: &'a [u32],
+    shape: BankShape,
+    scale: f32,
+    /// No `f32` coefficient is larger; layers choose overflow-free kernels by it.
+    magnitude: f32,
+    coefficient: PhantomData<C>,
+}
+
+/// One coefficient's place in a bank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Place {
+    pub template: usize,
+    pub frame: usize,
+    pub y: usize,
+    pub x: usize,
+    pub channel: usize,
+}
+
+/// Anything that lends a [`Bank`].
+pub trait AsBank {
+    /// What the templates hold.
+    type Coefficient: Coefficient;
+    /// The shape, if the type fixes it. Such shapes are checked when the program is built.
+    const SHAPE: Option<BankShape> = None;
+
+    /// The whole bank, borrowed.
+    fn bank(&self) -> Bank<'_, Self::Coefficient>;
+}
+
+impl<C: Coefficient> AsBank for Bank<'_, C> {
+    type Coefficient = C;
+
+    #[inline]
+    fn bank(&self) -> Bank<'_, C> {
+        *self
+    }
+}
+
+impl<B: AsBank + ?Sized> AsBank for &B {
+    type Coefficient = B::Coefficient;
+    const SHAPE: Option<BankShape> = B::SHAPE;
+
+    #[inline]
+    fn bank(&self) -> Bank<'_, Self::Coefficient> {
+        (**self).bank()
+    }
+}
+
+/// The templates that a kernel takes at once.
+pub(crate) enum Group<'a> {
+    Blocks(Blocks<'a>),
+    Single(Single<'a>),
+}
+
+impl<'a, C: Coefficient> Bank<'a, C> {
+    /// Packs `templates`, which all have one shape, into [`storage_bytes`](BankShape::storage_bytes)
+    /// of storage. An `i8` bank gets the scale 1/127.
+    ///
+    /// # Errors
+    /// If there are none, their shapes differ, one is not finite, or the storage is too small.
+    pub fn pack(storage: &'a mut [u8], templates: &[impl AsMap<Element = C>]) -> Result<Self> {
+        let window = templates.first().ok_or(Error::Empty)?.view().shape();
+        let mut builder = BankBuilder::new(storage, BankShape::new(templates.len(), window))?;
+        for (index, template) in templates.iter().enumerate() {
+            builder.set(index, 0, template)?;
+        }
+        Ok(builder.finish())
+    }
+
+    /// Packs the real numbers that `coefficient` returns. `u8` clamps them to 0..=1. `i8` scales the
+    /// largest to 127, for which it asks for each twice.
+    ///
+    /// # Errors
+    /// If the shape is empty or oversized, a number is not finite, or the storage is too small.
+    pub fn from_fn(
+        storage: &'a mut [u8],
+        shape: BankShape,
+        coefficient: impl Fn(Place) -> f32,
+    ) -> Result<Self> {
+        let mut builder = BankBuilder::new(storage, shape)?;
+        builder.fill(coefficient)?;
+        Ok(builder.finish())
+    }
+
+    /// A bank from the [`words`](Self::words), shape and [`scale`](Self::scale) of one packed before,
+    /// on any target. Nothing is copied; on a host, words that start on a 64-byte line are fastest.
+    ///
+    /// # Errors
+    /// If the number of words is wrong, or an `f32` coefficient or the scale is not finite.
+    pub fn from_words(words: &'a [u32], shape: BankShape, scale: f32) -> Result<Self> {
+        shape.check()?;
+        same("the number of words in the bank", shape.words::<C>(), words.len())?;
+        let mut bank = Self::assemble(words, shape, 1.0, 1.0);
+        match C::KIND {
+            Kind::I8 => bank.scale = checked_scale(scale)?,
+            Kind::F32 => {
+                bank.magnitude = bank.largest_coefficient();
+                ensure!(bank.magnitude.is_finite(), Error::NotFinite);
+            }
+            Kind::U8 | Kind::U16 => {}
+        }
+        Ok(bank)
+    }
+
+    #[inline]
+    pub(crate) const fn assemble(
+        words: &'a [u32],
+        shape: BankShape,
+        scale: f32,
+        magnitude: f32,
+    ) -> Self {
+        Self { words, shape, scale, magnitude, coefficient: PhantomData }
+    }
+
+    /// Its sizes.
+    #[inline]
+    pub const fn shape(&self) -> BankShape {
+        self.shape
+    }
+
+    /// What one unit of an `i8` coefficient stands for; 1 in other banks.
+    #[inline]
+    pub const fn scale(&self) -> f32 {
+        self.scale
+    }
+
+    /// The packed form, for saving.
+    #[inline]
+    pub const fn words(&self) -> &'a [u32] {
+        self.words
+    }
+
+    /// Copies one frame of one template into `target`.
+    ///
+    /// # Errors
+    /// If there is no such template or frame, or `target` has not the window's shape.
+    pub fn unpack(
+        &self,
+        index: usize,
+        frame: usize,
+        target: &mut (impl AsMapMut<Element = C> + ?Sized),
+    ) -> Result<()> {
+        check_place(self.shape, index, frame)?;
+        let (slot, window) = (self.shape.slot::<C>(index, frame), self.shape.window);
+        let (steps, per_word) = (self.shape.walk::<C>().steps_per_line(), 4 / size_of::<C>());
+        target.view_mut().shaped(window)?.fill_with(|y, x, channel| {
+            let element = x * window.channels + channel;
+            let word = self.words[slot.first + (y * steps + element / per_word) * slot.spacing];
+            if per_word == 1 { known_as(word) } else { known_as(word.to_le_bytes()[element % 4]) }
+        });
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) const fn magnitude(&self) -> f32 {
+        self.magnitude
+    }
+
+    /// Up to `most` templates of one frame from `first` on, which starts a block or is a single.
+    pub(crate) fn group(&self, first: usize, most: usize, frame: usize) -> Group<'a> {
+        let (slot, in_blocks) = (self.shape.slot::<C>(first, frame), self.shape.in_blocks());
+        if first < in_blocks {
+            let (words, block_words) = (&self.words[slot.header..], self.shape.block_words::<C>());
+            Group::Blocks(Blocks { words, block_words, count: most.min(in_blocks - first) })
+        } else {
+            let line_stride = 4 * self.shape.walk::<C>().steps_per_line();
+            Group::Single(Single {
+                bytes: cast_slice(&self.words[slot.first..]),
+                line_stride,
+                header: self.words[slot.header],
+            })
+        }
+    }
+
+    fn largest_coefficient(&self) -> f32 {
+        let (backend, mut largest) = (Backend::current(), 0);
+        for frame in 0..self.shape.frames {
+            let starts = (0..self.shape.in_blocks()).step_by(crate::kernels::job::BLOCK);
+            for index in starts.chain(self.shape.in_blocks()..self.shape.count) {
+                let slot = self.shape.slot::<C>(index, frame);
+                let coefficients =
+                    &self.words[slot.first..][..self.shape.steps::<C>() * slot.spacing];
+                largest = largest.max(scan::magnitude(backend, cast_slice(coefficients)).to_bits());
+            }
+        }
+        f32::from_bits(largest)
+    }
+}
+
+impl<C> core::fmt::Debug for Bank<'_, C> {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        formatter
+            .debug_struct("Bank")
+            .field("shape", &self.shape)
+            .field("scale", &self.scale)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(super) fn check_place(shape: BankShape, index: usize, frame: usize) -> Result<()> {
+    fits("the template's index", index, shape.count - 1)?;
+    fits("the frame's index", frame, shape.frames - 1)
+}
+
+/// Compares bits, so that opening an `i8` bank needs no floating point.
+pub(super) fn checked_scale(scale: f32) -> Result<f32> {
+    let allowed = 1e-20f32.to_bits()..=1e20f32.to_bits();
+    ensure!(
+        allowed.contains(&scale.to_bits()),
+        Error::Parameter("an i8 bank's scale must lie in 1e-20..=1e20")
+    );
+    Ok(scale)
+}

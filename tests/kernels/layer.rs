@@ -1,0 +1,288 @@
+//! Layers of every tuning, cell and pooling, on shapes that reach every loop order and tile.
+
+use proptest::prelude::*;
+use ventral::host::{BankBuf, MapBuf, Run};
+use ventral::templates::AsBank;
+use ventral::*;
+
+use crate::common::naive::{self, Grid};
+use crate::common::{assert_close, cases, on_every_backend, random_map, reals};
+use crate::{any_p, any_pooling, any_region, weights};
+
+#[derive(Clone, Debug)]
+struct Case {
+    bank: BankShape,
+    /// Rows and columns of the input beyond the least that fits.
+    spare: (usize, usize),
+    stride: usize,
+    padding: [usize; 2],
+    pooling: Pooling,
+    region: Region,
+    /// An index into `ACTIVATIONS`, or beyond it for no cells.
+    activation: usize,
+    seed: u64,
+}
+
+type Reference = fn(f64, usize) -> f64;
+
+const ACTIVATIONS: [(Activation, Reference); 6] = [
+    (Activation::Sigmoid { gain: 3.0 }, |x, _| 1.0 / (1.0 + (-3.0 * x).exp())),
+    (Activation::Rectifier, |x, _| x.max(0.0)),
+    (Activation::Magnitude, |x, _| x.abs()),
+    (Activation::Gaussian { width: 0.7 }, |x, _| (-x * x / 0.98).exp()),
+    (Activation::Powers, |x, cell| x.powi(cell as i32 + 1)),
+    (Activation::Custom(&f32::sin), |x, _| x.sin()),
+];
+
+fn any_case() -> impl Strategy<Value = Case> {
+    let count = prop_oneof![1..5usize, 15..21usize, 31..52usize];
+    let small = (1..6usize, 1..8usize, 1..4usize, 0..10usize, 0..14usize);
+    let wide_map = (1..4usize, 1..6usize, 1..3usize, 0..2usize, 60..150usize);
+    let long_window = (1..4usize, 1..4usize, 60..300usize, 0..3usize, 0..4usize);
+    let sizes = prop_oneof![4 => small, 1 => wide_map, 1 => long_window];
+    let placing = (
+        prop_oneof![3 => Just(1), 1 => 2..4usize],
+        prop_oneof![3 => Just([0, 0]), 1 => [0..3usize, 0..3usize]],
+    );
+    let frames = prop_oneof![3 => Just(1), 1 => 2..5usize];
+    (count, frames, sizes, placing, any_pooling(), any_region(), 0..14usize, any::<u64>()).prop_map(
+        |(
+            count,
+            frames,
+            (height, width, channels, rows, columns),
+            (stride, padding),
+            pooling,
+            region,
+            activation,
+            seed,
+        )| {
+            let bank = BankShape { count, frames, window: Shape::new(height, width, channels) };
+            Case {
+                bank,
+                spare: (rows, columns),
+                stride,
+                padding,
+                pooling,
+                region,
+                activation,
+                seed,
+            }
+        },
+    )
+}
+
+impl Case {
+    fn bank<C: Coefficient>(&self, value: impl Fn(f32) -> f32) -> BankBuf<C> {
+        let hash = |at: templates::Place| {
+            [at.template, at.frame, at.y, at.x, at.channel]
+                .iter()
+                .fold(self.seed, |seed, index| Random::new(seed ^ *index as u64).next_u64())
+        };
+        BankBuf::from_fn(self.bank, |at| value((hash(at) % 256) as f32 / 255.0)).unwrap()
+    }
+
+    fn cells(&self) -> Option<(Cells<'static>, Reference)> {
+        ACTIVATIONS
+            .get(self.activation)
+            .map(|(activation, reference)| (Cells::spanning(*activation, -0.5, 0.5, 3), *reference))
+    }
+
+    /// Runs the layer on a strided view and checks each type of output against the reference.
+    fn check<C: Coefficient>(
+        &self,
+        bank: &BankBuf<C>,
+        real: impl Fn(C) -> f64,
+        tuning: impl Tuning<C> + Copy,
+        reference: impl Fn(&[f64], &[f64]) -> f64,
+    ) {
+        let window = self.bank.window;
+        let extent = |window: usize, region: usize| {
+            window + (region % Region::ALL).saturating_sub(1) * self.stride
+        };
+        let (height, width) = (
+            extent(window.height, self.region.height) + self.spare.0,
+            extent(window.width, self.region.width) + self.spare.1,
+        );
+        let margin = (self.seed % 3) as usize;
+        let whole = random_map::<C::Pixel>(
+            Shape::new(height, width + margin, window.channels),
+            &mut Random::new(self.seed),
+        );
+        let input = whole.view().crop(0, margin, height, width).unwrap();
+
+        let frames: Vec<Grid> = (0..self.bank.frames)
+            .map(|frame| {
+                let templates: Vec<Grid> = (0..self.bank.count)
+                    .map(|index| {
+                        let mut template = vec![C::default(); window.len()];
+                        bank.bank().unpack(index, frame, &mut template).unwrap();
+                        Grid { shape: window, values: template.into_iter().map(&real).collect() }
+                    })
+                    .collect();
+                let responses = naive::slide(
+                    &Grid::of(&input).padded(self.padding),
+                    &templates,
+                    self.stride,
+                    &reference,
+                );
+                let Some((cells, activation)) = self.cells() else { return responses };
+                let count = self.bank.count;
+                Grid::from_fn(
+                    Shape { channels: count * cells.count, ..responses.shape },
+                    |y, x, channel| {
+                        activation(
+                            responses.at(y, x, channel % count)
+                                + f64::from(cells.offset(channel / count)),
+                            channel / count,
+                        )
+                    },
+                )
+            })
+            .collect();
+        let expected = naive::pool(&frames, self.pooling, self.region);
+
+        let layer = Layer::new(bank, tuning)
+            .stride(self.stride)
+            .padding(self.padding[0], self.padding[1])
+            .pool(self.pooling, self.region);
+        let on_grid = size_of::<C>() == 1 && matches!(self.activation, 0 | 3);
+        let tolerance = if on_grid { 5e-4 } else { 1e-5 };
+        match self.cells() {
+            Some((cells, _)) => check_outputs(&layer.cells(cells), input, &expected, tolerance),
+            None => check_outputs(&layer, input, &expected, 2e-6),
+        }
+    }
+
+    fn check_distances<T: Pixel>(&self, p: f32, measure: u8) {
+        let (bank, lp) = (self.bank::<T>(|value| value), Lp::new(p).unwrap());
+        let weights = weights(measure, self.bank.window.len(), &mut Random::new(self.seed));
+        let real_weights = weights.as_deref().map(reals);
+        let reference =
+            |a: &[f64], b: &[f64]| naive::power_mean(a, b, p.into(), real_weights.as_deref());
+        let real = |value: T| value.to_real().into();
+        match weights.map(|weights| MapBuf::<T>::convert(&weights).unwrap()) {
+            Some(weights) => {
+                self.check(&bank, real, Weighted::new(lp, weights.as_slice()).unwrap(), reference)
+            }
+            None => self.check(&bank, real, lp, reference),
+        }
+    }
+}
+
+fn check_outputs<E: Encoder>(layer: &E, input: MapView<E::Pixel>, expected: &Grid, tolerance: f64) {
+    let clamped: Vec<f64> = expected.values.iter().map(|value| value.clamp(0.0, 1.0)).collect();
+    let outputs = on_every_backend(|| {
+        // Exactly as much scratch as promised, full of NaN, and off any boundary.
+        let mut scratch = vec![0xff; 1 + layer.scratch_bytes(input.shape()).unwrap()];
+        let mut floats = MapBuf::<f32>::zeros(expected.shape).unwrap();
+        layer.apply(&input, &mut floats, &mut scratch[1..]).unwrap();
+        let (bytes, halves) = (layer.run::<u8>(&input).unwrap(), layer.run::<u16>(&input).unwrap());
+        assert_close(floats.as_slice(), &expected.values, tolerance);
+        assert_close(bytes.as_slice(), &clamped, tolerance + 0.5 / 255.0);
+        assert_close(halves.as_slice(), &clamped, tolerance + 0.5 / 65535.0);
+        (floats.as_slice().iter().map(|value| value.to_bits()).collect::<Vec<_>>(), bytes, halves)
+    });
+    assert!(
+        size_of::<E::Pixel>() == 4 || outputs.iter().all(|output| *output == outputs[0]),
+        "u8 results differ between backends"
+    );
+}
+
+proptest! {
+    #![proptest_config(cases(160))]
+
+    #[test]
+    fn f32_distances(case in any_case(), p in any_p(), measure in 0..4u8) {
+        case.check_distances::<f32>(p, measure);
+    }
+
+    #[test]
+    fn u8_distances(case in any_case(), p in any_p(), measure in 0..4u8) {
+        case.check_distances::<u8>(p, measure);
+    }
+
+    #[test]
+    fn f32_products(case in any_case(), normalised: bool) {
+        let bank = case.bank::<f32>(|value| (value - 0.5) / (case.bank.window.len() as f32).sqrt());
+        if normalised {
+            case.check(&bank, f64::from, Cosine, naive::cosine);
+        } else {
+            case.check(&bank, f64::from, Dot, naive::dot);
+        }
+    }
+
+    #[test]
+    fn u8_products(case in any_case(), normalised: bool) {
+        let bank = case.bank::<i8>(|value| (value - 0.5) / (case.bank.window.len() as f32).sqrt());
+        let real = |weight| f64::from(weight) * f64::from(bank.bank().scale());
+        if normalised {
+            case.check(&bank, real, Cosine, naive::cosine);
+        } else {
+            case.check(&bank, real, Dot, naive::dot);
+        }
+    }
+}
+
+#[test]
+fn windows_too_large_for_one_accumulator() {
+    for (count, window) in [(17, Shape::new(37, 31, 61)), (2, Shape::new(2, 3, 22_001))] {
+        let bank = BankShape::new(count, window);
+        let case = Case {
+            bank,
+            spare: (1, 2),
+            stride: 1,
+            padding: [0; 2],
+            pooling: Pooling::Min,
+            region: Region::SINGLE,
+            activation: 9,
+            seed: 1,
+        };
+        for p in [1.0, 2.0, 2.5, f32::INFINITY] {
+            case.check_distances::<u8>(p, 0);
+            case.check_distances::<f32>(p, 0);
+        }
+        let bank = case.bank::<i8>(|value| value / window.len() as f32);
+        let real = |weight| f64::from(weight) * f64::from(bank.bank().scale());
+        case.check(&bank, real, Dot, naive::dot);
+        case.check(&bank, real, Cosine, naive::cosine);
+    }
+}
+
+#[test]
+fn integer_sums_are_those_of_the_patches() {
+    let mut random = Random::new(3);
+    let image = random_map::<u8>(Shape::new(6, 9, 3), &mut random);
+    let templates: Vec<_> =
+        (0..18).map(|_| random_map::<u8>(Shape::new(3, 3, 3), &mut random)).collect();
+    let layer = Layer::new(BankBuf::pack(&templates).unwrap(), L2);
+    on_every_backend(|| {
+        let mut sums = Map::<i32, 4, 7, 18>::zeros();
+        layer.apply_sums(&image, &mut sums, &mut [0; 8192]).unwrap();
+        let patch = |y, x| image.view().crop(y, x, 3, 3).unwrap();
+        assert_eq!(
+            sums,
+            Map::from_fn(
+                |y, x, index| power_sum(&patch(y, x), &templates[index], L2).unwrap() as i32
+            )
+        );
+    });
+}
+
+#[test]
+fn batches_equal_single_runs() {
+    let mut random = Random::new(4);
+    let images: Vec<_> = (0..40)
+        .map(|index| random_map::<u8>(Shape::new(8 + index % 3, 9, 1), &mut random))
+        .collect();
+    let layer = Layer::new(
+        BankBuf::<u8>::from_fn(BankShape::new(19, Shape::new(3, 3, 1)), |at| {
+            at.template as f32 / 19.0
+        })
+        .unwrap(),
+        L2,
+    );
+    let layer = layer.pool(Min, Global);
+    let singles: Vec<u16> =
+        images.iter().flat_map(|image| layer.run(image).unwrap().into_vec()).collect();
+    assert_eq!(layer.run_batch::<u16>(&images).unwrap().as_slice(), singles);
+}

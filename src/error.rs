@@ -58,6 +58,50 @@ pub enum Error {
         /// How many entries it holds.
         capacity: usize,
     },
+    /// An image to learn from shows nothing.
+    Blank,
+    /// A model file cannot be used.
+    Model(ModelError),
+}
+
+/// What is wrong with a model file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ModelError {
+    /// The bytes do not start as a model file does.
+    NotAModel,
+    /// A later release wrote it, in this version of the format.
+    Version(u32),
+    /// It is shorter than its header says.
+    Truncated,
+    /// Its bytes are not those that were saved.
+    Checksum,
+    /// It does not start at a multiple of four bytes, so it cannot be used in place.
+    Misaligned,
+    /// It is whole, but the thing named is not that of the recogniser that opens it.
+    Other(&'static str),
+    /// Its checksum is right, but its sections contradict each other.
+    Malformed,
+}
+
+impl fmt::Display for ModelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::NotAModel => f.write_str("this is not a ventral model file"),
+            Self::Version(found) => {
+                write!(f, "the model file has version {found}, which this release cannot read")
+            }
+            Self::Truncated => f.write_str("the model file is cut short"),
+            Self::Checksum => f.write_str("the model file is damaged: its checksum is wrong"),
+            Self::Misaligned => f.write_str(
+                "the model file is not aligned to 4 bytes; use include_model! or host::ModelBuf",
+            ),
+            Self::Other(what) => {
+                write!(f, "the model file has another {what} than the recogniser that opens it")
+            }
+            Self::Malformed => f.write_str("the model file's sections are malformed"),
+        }
+    }
 }
 
 /// A result with this crate's [`Error`].
@@ -84,6 +128,8 @@ impl fmt::Display for Error {
                 write!(f, "there is not enough memory for {bytes} bytes")
             }
             Self::Full { capacity } => write!(f, "the store is full, at {capacity} entries"),
+            Self::Blank => f.write_str("the image is blank"),
+            Self::Model(error) => error.fmt(f),
         }
     }
 }

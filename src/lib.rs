@@ -60,13 +60,17 @@ mod layer;
 pub mod models;
 
 pub mod classify;
+pub mod format;
+pub mod prepare;
+
+pub mod recognise;
 
 #[cfg(feature = "std")]
 pub mod host;
 
 pub use distance::{distance, dot, power_sum};
 pub use element::{Coefficient, Element, Pixel};
-pub use error::{Error, Result};
+pub use error::{Error, ModelError, Result};
 pub use kernels::activate::Activation;
 pub use layer::{
     Area, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells, Plan, Pool,
@@ -75,5 +79,6 @@ pub use layer::{
 pub use map::{AsMap, AsMapMut, Map, MapMut, MapView, Shape};
 pub use metric::{L1, L2, LInf, Lp, Metric, Weighted};
 pub use random::Random;
+pub use recognise::{Recogniser, Standard, Tiny};
 pub use simd::Backend;
 pub use templates::{Bank, BankShape, Templates};

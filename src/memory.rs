@@ -31,7 +31,7 @@ pub(crate) const fn smaller(a: usize, b: usize) -> usize {
 }
 
 /// Aligned bytes that are handed out from the front.
-pub(crate) struct Arena<'a>(&'a mut [u8]);
+pub struct Arena<'a>(&'a mut [u8]);
 
 impl<'a> Arena<'a> {
     /// `needed` comes from [`room_for`], so that success does not depend on the slice's address.

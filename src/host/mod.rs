@@ -14,11 +14,17 @@
 //! ```
 
 mod bank;
+mod fit;
 mod map;
+mod model;
+mod ridge;
 mod run;
 
 pub use bank::BankBuf;
+pub use fit::{fit_large, fit_tiny};
 pub use map::MapBuf;
+pub use model::ModelBuf;
+pub use ridge::Ridge;
 pub use run::Run;
 
 use std::vec::Vec;

@@ -1,0 +1,143 @@
+//! Fitting the presets that have a ridge readout.
+
+use std::collections::BTreeMap;
+use std::vec::Vec;
+
+use rayon::prelude::*;
+
+use super::{BankBuf, MapBuf, ModelBuf, Ridge, zeroed};
+use crate::error::{Error, Result, ensure, same};
+use crate::format::Writer;
+use crate::map::{AsMap, Shape};
+use crate::memory::Arena;
+use crate::random::Random;
+use crate::recognise::{Fitted, Large, Machinery, Preset, Recogniser, Standard, Tiny, check_label};
+use crate::templates::{AsBank, draw_patch};
+
+/// The model file of a [`Tiny`] recogniser whose readout is fitted to these labelled grey images.
+///
+/// ```
+/// use ventral::{Map, Recogniser, Tiny, host::fit_tiny};
+///
+/// let bar = |height, width| Map::<u8, 20, 20>::from_fn(|y, x, _| 255 * u8::from(y.abs_diff(10) < height && x.abs_diff(10) < width));
+/// let file = fit_tiny(&[bar(8, 2), bar(2, 8)], &["upright", "flat"])?;
+///
+/// let mut scratch = [0; Recogniser::<Tiny>::SCRATCH_BYTES];
+/// let bars = Recogniser::<Tiny>::open(&file)?;
+/// assert_eq!(bars.classify(&bar(1, 6), &mut scratch)?.best().unwrap().label, "flat");
+/// # Ok::<(), ventral::Error>(())
+/// ```
+///
+/// # Errors
+/// If there are no images or not one label for each, or as [`Recogniser::learn`] and [`Ridge::fit`].
+pub fn fit_tiny(
+    images: &[impl AsMap<Element = u8> + Sync],
+    labels: &[impl AsRef<str>],
+) -> Result<ModelBuf> {
+    let readout = Readout::fit(Tiny::default(), images, labels)?;
+    let mut tiny = Tiny::default();
+    tiny.fitted = readout.fitted();
+    Ok(ModelBuf::of(&Recogniser::from_preset(tiny)))
+}
+
+/// The model file of a [`Large`] recogniser whose second layer is drawn from `unlabelled` with this
+/// seed, and whose readout is fitted to the labelled images. The two sets may be the same.
+///
+/// # Errors
+/// As [`fit_tiny`], or if `unlabelled` is empty or blank.
+pub fn fit_large<M: AsMap<Element = u8> + Sync>(
+    images: &[M],
+    labels: &[impl AsRef<str>],
+    unlabelled: &[M],
+    seed: u64,
+) -> Result<ModelBuf> {
+    let parts = draw_parts(unlabelled, &mut Random::new(seed))?;
+    let large =
+        Large { first: Standard::default(), parts: parts.bank(), fitted: Fitted::default() };
+    let readout = Readout::fit(large, images, labels)?;
+    Ok(ModelBuf::of(&Recogniser::from_preset(Large { fitted: readout.fitted(), ..large })))
+}
+
+/// Patches of the first layer's map, less their mean, so that each responds to what sets it apart.
+fn draw_parts(images: &[impl AsMap<Element = u8>], random: &mut Random) -> Result<BankBuf<i8>> {
+    /// A part's length; it spreads the responses over the features' range.
+    const LENGTH: f32 = 0.4;
+    let (window, first) = (Large::PARTS.window, Standard::default());
+    let (mut cells, mut scratch) = ([MapBuf::zeros(Large::CELLS)?], zeroed(Large::SCRATCH_BYTES)?);
+    let mut parts: Vec<Vec<f32>> = Vec::new();
+    for _ in 0..2 * Large::PARTS.count {
+        let image = images.get(random.below(images.len())).ok_or(Error::Empty)?;
+        let arena = Arena::new("the scratch", &mut scratch, Large::SCRATCH_BYTES)?;
+        ensure!(Large::cells(&first, image.view(), cells[0].as_mut_slice(), arena)?, Error::Blank);
+        let patch = draw_patch(&cells, window.height, window.width, random)?;
+        parts.push(patch.rows().flatten().map(|&feature| f32::from(feature)).collect());
+    }
+    // The weaker half is mostly background.
+    let length = |part: &[f32]| libm::sqrtf(part.iter().map(|feature| feature * feature).sum());
+    parts.sort_by(|a, b| length(b).total_cmp(&length(a)));
+    parts.truncate(Large::PARTS.count);
+    for element in 0..window.len() {
+        let mean = parts.iter().map(|part| part[element]).sum::<f32>() / parts.len() as f32;
+        parts.iter_mut().for_each(|part| part[element] -= mean);
+    }
+    let gains: Vec<f32> = parts.iter().map(|part| LENGTH / length(part).max(1.0)).collect();
+    BankBuf::from_fn(Large::PARTS, |at| {
+        parts[at.template][at.y * window.row_len() + at.x * window.channels + at.channel]
+            * gains[at.template]
+    })
+}
+
+/// A fitted readout in the words of a model file.
+struct Readout {
+    weights: Vec<u32>,
+    biases: Vec<u32>,
+    unit: u32,
+    names: Vec<u32>,
+}
+
+impl Readout {
+    fn fit<'a, P: Preset<'a>>(
+        preset: P,
+        images: &[impl AsMap<Element = u8> + Sync],
+        labels: &[impl AsRef<str>],
+    ) -> Result<Self> {
+        same("the number of labels", images.len(), labels.len())?;
+        let (mut class_of, mut names, mut classes) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for label in labels.iter().map(AsRef::as_ref) {
+            check_label(label)?;
+            let next = class_of.len();
+            classes.push(*class_of.entry(label).or_insert_with(|| {
+                let start = names.len();
+                names.resize(start + Writer::label_words(label.len()), 0);
+                Writer::put_label(label, &mut names[start..]);
+                next
+            }));
+        }
+
+        let (recogniser, dimensions) =
+            (Recogniser::from_preset(preset), 4 * P::LAYOUT.feature_words);
+        let mut features = MapBuf::zeros(Shape::new(images.len(), 1, dimensions))?;
+        images
+            .par_iter()
+            .zip(features.as_mut_slice().par_chunks_mut(dimensions))
+            .try_for_each_init(
+                || std::vec![0; Recogniser::<P>::SCRATCH_BYTES],
+                |scratch, (image, row)| {
+                    recogniser
+                        .features(image, scratch)
+                        .map(|features| row.copy_from_slice(features))
+                },
+            )?;
+
+        // The mean eigenvalue grows with the examples; the penalty should not.
+        let penalty = (1000.0 / images.len() as f32).min(0.3);
+        let ridge = Ridge::<u8>::fit(&features, &classes, penalty)?;
+        let (weights, biases, unit) = ridge.linear().parts();
+        let weights = bytemuck::pod_collect_to_vec(weights);
+        Ok(Self { weights, biases: bytemuck::pod_collect_to_vec(biases), unit, names })
+    }
+
+    fn fitted(&self) -> Fitted<'_> {
+        Fitted { weights: &self.weights, biases: &self.biases, unit: self.unit, names: &self.names }
+    }
+}

@@ -1,0 +1,151 @@
+//! Telling ink from the surface that it lies on.
+
+use super::{Frame, Ink};
+
+/// Border pixels sampled along each side.
+const SAMPLES: usize = 8;
+/// The longest run of pixels; its moments fit a `u32`.
+pub(super) const LONGEST_RUN: usize = 256;
+/// Grey levels below which a frame holds only rounding noise.
+const FAINTEST_INK: i32 = 4;
+
+/// The brightness of the empty surface, as a plane, so that light may fall off across the frame.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    /// All three in 1/65536 of a grey level.
+    origin: i32,
+    per_column: i32,
+    per_row: i32,
+}
+
+impl Plane {
+    /// The level at a pixel of the frame.
+    #[inline]
+    pub fn at(&self, x: usize, y: usize) -> i32 {
+        ((self.origin + self.per_column * x as i32 + self.per_row * y as i32) >> 16).clamp(0, 255)
+    }
+
+    /// How many pixels of a row may share one level. Inner loops then work on bytes alone.
+    pub fn run(&self) -> usize {
+        ((2 << 16) / self.per_column.unsigned_abs().max(1) as usize).clamp(1, LONGEST_RUN)
+    }
+}
+
+/// A frame's background, and how its ink differs from it.
+pub(super) struct Background {
+    pub plane: Plane,
+    /// XOR with this makes ink brighter than the background.
+    pub flip: u8,
+    /// Ink this faint is noise.
+    pub noise: i32,
+    /// The strongest ink.
+    pub peak: i32,
+}
+
+impl Background {
+    /// `None` for a blank frame.
+    pub fn of(frame: &Frame, ink: Ink) -> Option<Self> {
+        let (plane, mut residuals) = fit_border(frame, ink);
+        let (darker, lighter) = extremes(frame, &plane);
+        let dark = match ink {
+            Ink::Either => darker > lighter,
+            Ink::Dark => true,
+            Ink::Light => false,
+        };
+        let (flip, peak) = if dark { (0xff, darker) } else { (0, lighter) };
+        // A symbol that touches the border is not noise.
+        for residual in &mut residuals {
+            *residual = if 3 * residual.abs() > peak { 0 } else { residual.abs() };
+        }
+        sort(&mut residuals);
+        let noise = (3 * residuals[3 * SAMPLES]).min(peak / 2);
+        (peak >= FAINTEST_INK).then_some(Self { plane, flip, noise, peak })
+    }
+
+    /// The level that a flipped pixel at this place has when it holds no ink.
+    #[inline]
+    pub fn level(&self, x: usize, y: usize) -> i32 {
+        self.plane.at(x, y) ^ i32::from(self.flip)
+    }
+}
+
+/// The plane through most of the border's samples, and each sample's offset from it.
+fn fit_border(frame: &Frame, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
+    let (right, bottom) = (frame.width - 1, frame.height - 1);
+    let place = |index: usize| {
+        let along = |length: usize| (2 * (index % SAMPLES) + 1) * length / (2 * SAMPLES);
+        match index / SAMPLES {
+            0 => (0, along(frame.height)),
+            1 => (right, along(frame.height)),
+            2 => (along(frame.width), 0),
+            _ => (along(frame.width), bottom),
+        }
+    };
+    let mut samples = [0; 4 * SAMPLES];
+    for (index, sample) in samples.iter_mut().enumerate() {
+        let (x, y) = place(index);
+        *sample = frame.pixel(x, y).map_or(0, i32::from);
+    }
+    let (sides, ends) = samples.split_at(2 * SAMPLES);
+    let (per_column, per_row) = (slope(sides, right), slope(ends, bottom));
+    for (index, sample) in samples.iter_mut().enumerate() {
+        let (x, y) = place(index);
+        *sample -= (per_column * x as i32 + per_row * y as i32) >> 16;
+    }
+    sort(&mut samples);
+    // With a known polarity, the background is found even where ink covers most of the border.
+    let level = match ink {
+        Ink::Either => samples[2 * SAMPLES],
+        Ink::Dark => samples[3 * SAMPLES],
+        Ink::Light => samples[SAMPLES],
+    };
+    samples.iter_mut().for_each(|sample| *sample -= level);
+    (Plane { origin: level << 16, per_column, per_row }, samples)
+}
+
+/// The slope between two opposite sides. Light changes every pair of samples alike; ink on one
+/// side changes only some of them, or changes them by more than light does.
+#[inline(never)]
+fn slope(opposite: &[i32], distance: usize) -> i32 {
+    const STEEPEST_LIGHT: i32 = 160;
+    let mut rises = [0; SAMPLES];
+    for (rise, (near, far)) in
+        rises.iter_mut().zip(opposite.iter().zip(opposite.iter().skip(SAMPLES)))
+    {
+        *rise = far - near;
+    }
+    sort(&mut rises);
+    let (rise, spread) = (rises[SAMPLES / 2], rises[SAMPLES - 2] - rises[1]);
+    if spread > rise.abs() || rise.abs() > STEEPEST_LIGHT {
+        0
+    } else {
+        (rise << 16) / distance.max(1) as i32
+    }
+}
+
+/// How far the darkest pixel lies below the plane, and the lightest above it.
+fn extremes(frame: &Frame, plane: &Plane) -> (i32, i32) {
+    let (mut darker, mut lighter) = (0, 0);
+    frame.for_each_run(plane.run(), |x, y, pixels| {
+        let (low, high) = pixels
+            .iter()
+            .fold((u8::MAX, 0), |(low, high), &pixel| (low.min(pixel), high.max(pixel)));
+        let level = plane.at(x + pixels.len() / 2, y);
+        darker = darker.max(level - i32::from(low));
+        lighter = lighter.max(i32::from(high) - level);
+    });
+    (darker, lighter)
+}
+
+/// An insertion sort: `sort_unstable` would add kilobytes, and a panic, to firmware.
+#[inline(never)]
+fn sort(values: &mut [i32]) {
+    for next in 1..values.len() {
+        for index in (1..=next).rev() {
+            if values[index - 1] <= values[index] {
+                break;
+            }
+            values.swap(index - 1, index);
+        }
+    }
+}

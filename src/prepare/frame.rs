@@ -1,0 +1,58 @@
+//! A grey frame, read without any check that can panic.
+
+use crate::map::MapView;
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pixels: &'a [u8],
+    stride: usize,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl<'a> Frame<'a> {
+    /// All but the outermost 1/64 of a view, where scanners and screenshots leave a line.
+    pub fn inside(view: MapView<'a, u8>) -> Self {
+        let (width, height) = (view.shape().width, view.shape().height);
+        let inset = width.min(height) / 64;
+        let whole = Self { pixels: view.span(), stride: view.row_stride(), width, height };
+        whole.crop(inset, inset, width - 2 * inset, height - 2 * inset)
+    }
+
+    pub fn crop(&self, left: usize, top: usize, width: usize, height: usize) -> Self {
+        let pixels = self.pixels.get(top * self.stride + left..).unwrap_or_default();
+        Self { pixels, stride: self.stride, width, height }
+    }
+
+    #[inline]
+    pub fn pixel(&self, x: usize, y: usize) -> Option<u8> {
+        if x < self.width && y < self.height {
+            self.pixels.get(y * self.stride + x).copied()
+        } else {
+            None
+        }
+    }
+
+    /// The 2x2 pixels whose top left one is at this place, if all are inside.
+    #[inline(always)]
+    pub fn square(&self, x: usize, y: usize) -> Option<[u8; 4]> {
+        if x >= self.width - 1 || y >= self.height - 1 {
+            return None;
+        }
+        let top = self.pixels.get(y * self.stride + x..)?;
+        let ([a, b], [c, d]) = (*top.first_chunk()?, *top.get(self.stride..)?.first_chunk()?);
+        Some([a, b, c, d])
+    }
+
+    /// Visits each row in runs of at most `run` pixels, with the place where each starts.
+    #[inline(always)]
+    pub fn for_each_run(&self, run: usize, mut visit: impl FnMut(usize, usize, &[u8])) {
+        let run = run.max(1);
+        for (y, row) in self.pixels.chunks(self.stride.max(1)).take(self.height).enumerate() {
+            for (index, pixels) in row.get(..self.width).unwrap_or_default().chunks(run).enumerate()
+            {
+                visit(index * run, y, pixels);
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Resampling a symbol's ink onto an upright square grid.
+
+use super::Frame;
+use super::background::Background;
+use super::pose::{ONE, Pose, root};
+
+/// Positions are in 1/4096 of a pixel, which leaves room for a grid far larger than the frame.
+const FRACTION_BITS: u32 = 12;
+const PIXEL: i32 = 1 << FRACTION_BITS;
+
+/// Fills a square of `side` pixels that covers `span` tenths of a standard deviation.
+pub(super) fn sample(
+    frame: &Frame,
+    background: &Background,
+    pose: &Pose,
+    side: usize,
+    span: u8,
+    square: &mut [u8],
+) {
+    let step = |spread: i32| {
+        // Halfway between keeping the proportions and discarding them.
+        let blended = root(spread as u64 * pose.spread_x.max(pose.spread_y) as u64) / (ONE / PIXEL);
+        (blended / side.max(1) as i32 * i32::from(span) / 10).max(1)
+    };
+    let (step_x, step_y) = (step(pose.spread_x), step(pose.spread_y));
+    let shear = ((i64::from(pose.slant) * i64::from(step_y)) >> 16) as i32;
+    let half = |step: i32| step * (side as i32 - 1) / 2;
+    let mut row_x = pose.x / (ONE / PIXEL) - half(step_x) - half(shear);
+    let mut y = pose.y / (ONE / PIXEL) - half(step_y);
+
+    // Up to two pixels a step, bilinear taps touch every pixel; beyond, thin strokes would be missed.
+    let taps = |step: i32| if step <= 2 * PIXEL { 1 } else { (step + PIXEL - 1) / PIXEL };
+    let (taps_x, taps_y) = (taps(step_x), taps(step_y));
+    let (tap_x, tap_shear, tap_y) = (step_x / taps_x, shear / taps_y, step_y / taps_y);
+    let gain = (255 << 16) / (background.peak - background.noise).max(1) as u32;
+    let average = |x: i32, y: i32| {
+        let mut x = x - (tap_x * (taps_x - 1) + tap_shear * (taps_y - 1)) / 2;
+        let mut y = y - tap_y * (taps_y - 1) / 2;
+        let mut sum = 0;
+        for _ in 0..taps_y {
+            sum += (0..taps_x).map(|tap| ink_at(frame, background, x + tap * tap_x, y)).sum::<u32>()
+                as u64;
+            (x, y) = (x + tap_shear, y + tap_y);
+        }
+        ((sum * u64::from(gain) / ((taps_x * taps_y) as u64).max(1)) >> 16).min(255) as u8
+    };
+
+    for row in square.chunks_mut(side.max(1)) {
+        let mut x = row_x;
+        for pixel in row {
+            *pixel = if taps_x == 1 && taps_y == 1 {
+                ((ink_at(frame, background, x, y) * gain) >> 16).min(255) as u8
+            } else {
+                average(x, y)
+            };
+            x += step_x;
+        }
+        (row_x, y) = (row_x + shear, y + step_y);
+    }
+}
+
+/// The ink between four pixels, from 0 to 255. There is none outside the frame.
+#[inline(always)]
+fn ink_at(frame: &Frame, background: &Background, x: i32, y: i32) -> u32 {
+    let (column, row) = ((x >> FRACTION_BITS) as usize, (y >> FRACTION_BITS) as usize);
+    let (corners, level) = match frame.square(column, row) {
+        Some(pixels) => {
+            (pixels.map(|pixel| i32::from(pixel ^ background.flip)), background.level(column, row))
+        }
+        None => match edge_square(frame, background, column, row) {
+            Some(square) => square,
+            None => return 0,
+        },
+    };
+    let [top_left, top_right, bottom_left, bottom_right] = corners;
+    let blend = |a: i32, b: i32, at: i32| (a << 8) + (b - a) * ((at >> (FRACTION_BITS - 8)) & 0xff);
+    let value = blend(blend(top_left, top_right, x), blend(bottom_left, bottom_right, x), y) >> 16;
+    (value - level - background.noise).max(0) as u32
+}
+
+/// Four flipped pixels of which some lie outside the frame, and their background level.
+#[inline(never)]
+fn edge_square(
+    frame: &Frame,
+    background: &Background,
+    column: usize,
+    row: usize,
+) -> Option<([i32; 4], i32)> {
+    let (next_column, next_row) = (column.wrapping_add(1), row.wrapping_add(1));
+    if next_column > frame.width || next_row > frame.height {
+        return None;
+    }
+    let level = background.level(next_column, next_row);
+    let tap = |x, y| frame.pixel(x, y).map_or(level, |pixel| i32::from(pixel ^ background.flip));
+    Some((
+        [
+            tap(column, row),
+            tap(next_column, row),
+            tap(column, next_row),
+            tap(next_column, next_row),
+        ],
+        level,
+    ))
+}
+
+/// Brings the strongest pixel to 255: averaging leaves a thin stroke faint.
+pub(super) fn stretch(square: &mut [u8], lift_shadows: bool) {
+    let strongest = square.iter().fold(1, |strongest, &pixel| strongest.max(pixel));
+    let gain = (255u32 << 16).div_ceil(u32::from(strongest));
+    square.iter_mut().for_each(|pixel| *pixel = ((u32::from(*pixel) * gain) >> 16) as u8);
+    if lift_shadows {
+        square.iter_mut().for_each(|pixel| *pixel = SQUARE_ROOTS[usize::from(*pixel)]);
+    }
+}
+
+static SQUARE_ROOTS: [u8; 256] = {
+    let mut roots = [0; 256];
+    let mut level = 0;
+    while level < roots.len() {
+        roots[level] = root(255 * level as u64) as u8;
+        level += 1;
+    }
+    roots
+};

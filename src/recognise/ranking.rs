@@ -1,0 +1,92 @@
+//! A recogniser's answer.
+
+use core::fmt;
+
+/// How well an image matches a label, from 0 to 1. It is a score, not a probability: the labels'
+/// confidences need not add up to 1, and all are low for a symbol that was never taught.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Confidence(u16);
+
+impl Confidence {
+    /// From 0 to 1000, for a chip without floating point.
+    pub const fn thousandths(self) -> u16 {
+        self.0
+    }
+
+    /// From 0 to 1.
+    pub const fn fraction(self) -> f32 {
+        self.0 as f32 / 1000.0
+    }
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{:03}", self.0 / 1000, self.0 % 1000)
+    }
+}
+
+/// A label that an image may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Candidate<'a> {
+    /// As it was taught.
+    pub label: &'a str,
+    /// How well the image matches it.
+    pub confidence: Confidence,
+}
+
+/// The score of a perfect match.
+pub(super) const CERTAIN: i32 = 1 << 20;
+
+/// The best labels for an image, best first; among equals, the one taught first. It is empty for a
+/// blank image, and before anything is taught.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ranking<'a> {
+    places: [Option<(&'a str, i32)>; Ranking::CAPACITY],
+    /// The score below which the best label is not believed.
+    threshold: i32,
+}
+
+impl<'a> Ranking<'a> {
+    /// The most labels that a ranking holds.
+    pub const CAPACITY: usize = 8;
+
+    /// The best label, however poor the match.
+    pub fn best(&self) -> Option<Candidate<'a>> {
+        self.candidates().next()
+    }
+
+    /// The best label, or `None` for "unknown": the image is unlike everything taught. For another
+    /// balance between the two kinds of mistake, compare [`best`](Self::best)'s confidence yourself.
+    pub fn known(&self) -> Option<Candidate<'a>> {
+        self.places[0].filter(|&(_, score)| score >= self.threshold).and(self.best())
+    }
+
+    /// The labels, best first.
+    pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
+        self.places.into_iter().flatten().map(|(label, score)| {
+            let thousandths = (score.clamp(0, CERTAIN) * 1000 + CERTAIN / 2) / CERTAIN;
+            Candidate { label, confidence: Confidence(thousandths as u16) }
+        })
+    }
+
+    pub(super) fn believe_from(&mut self, threshold: i32) {
+        self.threshold = threshold;
+    }
+
+    /// Ranks a label by the best score that it has been offered with.
+    #[inline(never)]
+    pub(super) fn offer(&mut self, label: &'a str, score: i32) {
+        let (mut moving, mut placed) = (Some((label, score)), false);
+        for place in &mut self.places {
+            let ends = place.is_none_or(|(kept, _)| {
+                kept.len() == label.len() && kept.bytes().eq(label.bytes())
+            });
+            if placed || place.is_none_or(|(_, kept)| score > kept) {
+                (moving, placed) = (core::mem::replace(place, moving), true);
+            }
+            if ends {
+                return;
+            }
+        }
+    }
+}

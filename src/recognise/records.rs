@@ -1,0 +1,197 @@
+//! Stored examples, laid out in memory as they are in a model file.
+//!
+//! A record is a label, the features, and for some presets a `u16` similarity to each earlier
+//! example. Learning only appends, so a refused example leaves the rest untouched.
+
+use core::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::error::{Error, Result, ensure};
+use crate::format::{Reader, Writer};
+
+/// What a preset keeps of each example.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub feature_words: usize,
+    /// Whether a record holds its similarity to each earlier one.
+    pub linked: bool,
+}
+
+impl Layout {
+    const fn link_words(self, index: usize) -> usize {
+        if self.linked { index.div_ceil(2) } else { 0 }
+    }
+
+    pub const fn record_words(self, label_bytes: usize, index: usize) -> usize {
+        Writer::label_words(label_bytes) + self.feature_words + self.link_words(index)
+    }
+
+    pub const fn words_for(self, examples: usize, label_bytes: usize) -> usize {
+        let links = if self.linked { examples.saturating_mul(examples) / 4 } else { 0 };
+        examples.saturating_mul(self.record_words(label_bytes, 0)).saturating_add(links)
+    }
+
+    /// Fills a zeroed record, and returns its links.
+    pub fn fill<'a>(self, record: &'a mut [u32], label: &str, features: &[u32]) -> &'a mut [u16] {
+        let (name, rest) = record.split_at_mut(Writer::label_words(label.len()));
+        let (stored, links) = rest.split_at_mut(self.feature_words);
+        Writer::put_label(label, name);
+        stored.copy_from_slice(features);
+        cast_slice_mut(links)
+    }
+
+    /// Removes every record of `label` and closes the gaps. Returns the words and the records left.
+    pub fn forget(self, words: &mut [u32], label: &str) -> (usize, usize) {
+        // First the links, while every record is in its place: each row is packed within itself.
+        let mut start = 0;
+        for index in 0.. {
+            let Some((record, _)) = self.locate(words, start, index, label) else { break };
+            let (earlier, rest) = words.split_at_mut(record.end - self.link_words(index));
+            let links: &mut [u16] = cast_slice_mut(&mut rest[..self.link_words(index)]);
+            let mut kept = 0;
+            for other in Records::new(earlier, self).take(index.min(links.len())) {
+                if other.label != label.as_bytes() {
+                    (links[kept], kept) = (links[other.index], kept + 1);
+                }
+            }
+            links[kept..].fill(0);
+            start = record.end;
+        }
+        let (mut start, mut end, mut kept) = (0, 0, 0);
+        for index in 0.. {
+            let Some((record, forgotten)) = self.locate(words, start, index, label) else { break };
+            start = record.end;
+            if !forgotten {
+                let len = record.len() - self.link_words(index) + self.link_words(kept);
+                words.copy_within(record.start..record.start + len, end);
+                (end, kept) = (end + len, kept + 1);
+            }
+        }
+        (end, kept)
+    }
+
+    /// The words of record `index`, which begins at `start`, and whether it has this label.
+    fn locate(
+        self,
+        words: &[u32],
+        start: usize,
+        index: usize,
+        label: &str,
+    ) -> Option<(Range<usize>, bool)> {
+        let record = Records { reader: Reader(words.get(start..)?), layout: self, index }.next()?;
+        Some((
+            start..start + self.record_words(record.label.len(), index),
+            record.label == label.as_bytes(),
+        ))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub index: usize,
+    pub label: &'a [u8],
+    pub features: &'a [u32],
+    pub links: &'a [u16],
+}
+
+impl<'a> Record<'a> {
+    /// Opening a file checks every label.
+    pub fn name(&self) -> &'a str {
+        core::str::from_utf8(self.label).unwrap_or_default()
+    }
+}
+
+/// The records in some words, in the order of learning.
+#[derive(Clone)]
+pub struct Records<'a> {
+    reader: Reader<'a>,
+    layout: Layout,
+    index: usize,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(words: &'a [u32], layout: Layout) -> Self {
+        Self { reader: Reader(words), layout, index: 0 }
+    }
+
+    /// How many there are, if the words are whole records with valid labels.
+    pub fn checked_count(mut self) -> Result<usize> {
+        while !self.reader.0.is_empty() {
+            self.reader.clone().label()?;
+            self.read()?;
+        }
+        Ok(self.index)
+    }
+
+    #[inline]
+    fn read(&mut self) -> Result<Record<'a>> {
+        let (index, label) = (self.index, self.reader.label_bytes()?);
+        let features = self.reader.words(self.layout.feature_words)?;
+        let links = cast_slice(self.reader.words(self.layout.link_words(index))?);
+        self.index += 1;
+        Ok(Record { index, label, features, links })
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Record<'a>> {
+        self.read().ok()
+    }
+}
+
+pub(crate) fn check_label(label: &str) -> Result<()> {
+    ensure!((1..=255).contains(&label.len()), Error::Parameter("a label must have 1 to 255 bytes"));
+    Ok(())
+}
+
+/// Where the records lie.
+pub enum Memory<'a> {
+    /// In a model file.
+    ReadOnly(&'a [u32]),
+    /// The caller's words, and how many of them are in use.
+    Lent(&'a mut [u32], usize),
+    #[cfg(feature = "std")]
+    Heap(std::vec::Vec<u32>),
+}
+
+impl Memory<'_> {
+    /// The most words of records, so that a file's length fits its header.
+    const MOST_WORDS: usize = 1 << 28;
+    const READ_ONLY: Error =
+        Error::Parameter("the recogniser has no memory to learn in; call with_memory or on_heap");
+
+    #[inline]
+    pub fn words(&self) -> &[u32] {
+        match self {
+            Self::ReadOnly(words) => words,
+            Self::Lent(words, used) => words.get(..*used).unwrap_or_default(),
+            #[cfg(feature = "std")]
+            Self::Heap(words) => words,
+        }
+    }
+
+    /// Changes how many words are in use, and returns them; new ones are zeros. `None` if they do not fit.
+    pub fn resize(&mut self, len: usize) -> Result<Option<&mut [u32]>> {
+        match self {
+            Self::ReadOnly(_) => Err(Self::READ_ONLY),
+            _ if len > Self::MOST_WORDS => Ok(None),
+            Self::Lent(words, used) => {
+                let Some(words) = words.get_mut(..len) else { return Ok(None) };
+                words[len.min(*used)..].fill(0);
+                *used = len;
+                Ok(Some(words))
+            }
+            #[cfg(feature = "std")]
+            Self::Heap(words) => {
+                let more = len.saturating_sub(words.len());
+                words.try_reserve(more).map_err(|_| Error::OutOfMemory { bytes: 4 * len })?;
+                words.resize(len, 0);
+                Ok(Some(words))
+            }
+        }
+    }
+}

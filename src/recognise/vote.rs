@@ -1,0 +1,82 @@
+//! Kernel ridge regression on the examples nearest to one query.
+//!
+//! The query is explained as a non-negative mix of its neighbours, and a label scores the weights of
+//! its examples. Neighbours that resemble each other share one weight between them, which a plain
+//! vote would count many times. Nothing is fitted beforehand, so learning and forgetting are cheap.
+//! Elastic similarities are not positive definite; with non-negative weights they need not be.
+
+use super::ranking::{CERTAIN, Ranking};
+use super::records::Record;
+
+pub const NEIGHBOURS: usize = 32;
+/// The similarity of an example to itself.
+pub const ALIKE: u16 = 1 << 15;
+/// The similarities among the neighbours.
+pub type Gram = [[u16; NEIGHBOURS]; NEIGHBOURS];
+
+/// `1 / (1 + penalty)` for a ridge penalty of 0.05, as a similarity.
+const SHRINKAGE: i32 = ALIKE as i32 * 20 / 21;
+const SWEEPS: usize = 6;
+
+/// The nearest examples so far and their distances, nearest first and the earliest among equals.
+#[derive(Default)]
+pub struct Neighbours<'a>(heapless::Vec<(u32, Record<'a>), NEIGHBOURS>);
+
+impl<'a> Neighbours<'a> {
+    pub fn offer(&mut self, distance: u32, record: Record<'a>) {
+        let place = self.0.partition_point(|(kept, _)| *kept <= distance);
+        if place < NEIGHBOURS {
+            self.0.truncate(NEIGHBOURS - 1);
+            // There is room: one has just been made.
+            let _ = self.0.insert(place, (distance, record));
+        }
+    }
+
+    pub fn rank(&self, similarity: impl Fn(u32) -> u16, gram: &mut Gram) -> Ranking<'a> {
+        let weights = self.weights(similarity, gram);
+        let members = |label: &'a [u8]| {
+            self.0.iter().zip(weights).filter(move |((_, other), _)| other.label == label)
+        };
+        let mut ranking = Ranking::default();
+        for (place, (_, record)) in self.0.iter().enumerate() {
+            if self.0[..place].iter().all(|(_, nearer)| nearer.label != record.label) {
+                let weight: i32 = members(record.label).map(|(_, weight)| weight).sum();
+                ranking.offer(record.name(), weight * (CERTAIN / i32::from(ALIKE)));
+            }
+        }
+        // More examples explain more of a known symbol: the bar rises from 0.14 for one towards 0.4.
+        let examples =
+            ranking.best().map_or(0, |best| members(best.label.as_bytes()).count() as i32);
+        ranking.believe_from(CERTAIN * 2 * examples / (5 * examples + 9));
+        ranking
+    }
+
+    /// Coordinate descent, nearest neighbour first.
+    fn weights(&self, similarity: impl Fn(u32) -> u16, gram: &mut Gram) -> [i32; NEIGHBOURS] {
+        // What the other neighbours leave unexplained of the query's similarity to each.
+        let (mut unexplained, mut weights) = ([0; NEIGHBOURS], [0; NEIGHBOURS]);
+        for (((distance, record), row), unexplained) in
+            self.0.iter().zip(gram.iter_mut()).zip(&mut unexplained)
+        {
+            *unexplained = i32::from(similarity(*distance));
+            *row = [0; NEIGHBOURS];
+            for (link, (_, other)) in
+                row.iter_mut().zip(&self.0).filter(|(_, (_, other))| other.index != record.index)
+            {
+                let stored = record.links.get(other.index).filter(|_| other.index < record.index);
+                *link = stored.or(other.links.get(record.index)).map_or(0, |link| ALIKE.min(*link));
+            }
+        }
+        for _ in 0..SWEEPS {
+            for place in 0..self.0.len() {
+                let weight =
+                    (unexplained[place].clamp(0, ALIKE.into()) * SHRINKAGE) >> ALIKE.ilog2();
+                let change = weight - core::mem::replace(&mut weights[place], weight);
+                for (unexplained, link) in unexplained.iter_mut().zip(gram[place]) {
+                    *unexplained -= (change * i32::from(link)) >> ALIKE.ilog2();
+                }
+            }
+        }
+        weights
+    }
+}

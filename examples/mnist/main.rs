@@ -1,0 +1,52 @@
+//! The papers' experiments on MNIST, or on any data set in its format.
+
+mod data;
+mod features;
+mod options;
+mod paper;
+mod report;
+mod statistics;
+#[cfg(test)]
+mod tests;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Experiments on handwritten digits. Without a command it runs `paper`.
+#[derive(Parser)]
+#[command(name = "mnist", args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    paper: paper::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// The derived-distance paper's experiment: threes against eights, under shifts
+    Paper(paper::Arguments),
+    /// The paper's model on the first test images, as NumPy files
+    Features(features::Arguments),
+}
+
+impl Cli {
+    fn run(self) -> Result<()> {
+        match self.command.unwrap_or(Command::Paper(self.paper)) {
+            Command::Paper(arguments) => paper::run(&arguments),
+            Command::Features(arguments) => features::run(&arguments),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::note(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

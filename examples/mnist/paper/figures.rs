@@ -8,6 +8,7 @@ use ventral::{Lp, Pixel, Shape, distance};
 use super::model::Model;
 use super::protocol::{Distance, Draw, LABELLED, encode};
 use crate::report::{Palette, Picture, Report, Table, gallery};
+use crate::statistics::mean;
 
 const COMPARED: [Distance; 2] = [Distance::D2, Distance::L2];
 /// The shift of the paper's Figure 7 and Table 1.
@@ -94,20 +95,22 @@ pub fn examples<T: Pixel>(
     });
     let title = format!("Table 1. Distance to the nearest labelled image at shift {SHIFT}");
     let mut table = Table::new(title, "test image", columns);
-    for query in queries {
-        let mut nearest = Vec::new();
-        for compared in COMPARED {
-            let features = compared.features(model, &query.shifted(SHIFT))?;
-            let labelled = encode(&draw.labelled, SHIFT, compared, model)?;
-            let row = distances(&[features], &labelled, compared.norm(p))?;
-            nearest.extend(
-                row.chunks(LABELLED).map(|class| class.iter().copied().fold(f32::MAX, f32::min)),
-            );
+    let mut nearest = vec![Vec::new(); draw.test.len()];
+    for compared in COMPARED {
+        let labelled = encode(&draw.labelled, SHIFT, compared, model)?;
+        let test = encode(&draw.test, SHIFT, compared, model)?;
+        let matrix = distances(&test, &labelled, compared.norm(p))?;
+        for (nearest, row) in nearest.iter_mut().zip(matrix.chunks(labelled.len())) {
+            let least = |class: &[f32]| class.iter().copied().fold(f32::MAX, f32::min);
+            nearest.extend(row.chunks(LABELLED).map(least).map(f64::from));
         }
-        table.row(
-            format!("class {}", query.class),
-            nearest.iter().map(|value| format!("{value:.4}")),
-        );
+    }
+    for (query, rows) in queries.iter().zip(nearest.chunks(draw.test.len() / 2)) {
+        for (name, rows) in [("the one above", &rows[..1]), ("mean of all", rows)] {
+            let means = (0..rows[0].len()).map(|column| mean(rows.iter().map(|row| row[column])));
+            let name = format!("class {}, {name}", query.class);
+            table.row(name, means.map(|value| format!("{value:.4}")));
+        }
     }
     report.table(&table);
     Ok(())

@@ -21,7 +21,12 @@ use crate::options::Setup;
 
 /// A line on standard error. Unlike `eprintln!`, it survives a closed pipe.
 pub fn note(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = say(io::stderr(), line);
+}
+
+/// The test runner captures only what `println!` prints, so tests stay silent.
+fn say(mut stream: impl Write, text: impl Display) -> io::Result<()> {
+    if cfg!(test) { Ok(()) } else { writeln!(stream, "{text}") }
 }
 
 /// A bar on standard error that vanishes when it is dropped.
@@ -87,7 +92,7 @@ impl<'a> Report<'a> {
         let Setup { data, seed, precision, .. } = self.setup;
         let (backend, precision) = (Backend::current().name(), precision.name());
         let run = format!("backend {backend}, precision {precision}, seed {seed}");
-        let printed = writeln!(io::stdout(), "{}: {run}\n{}", self.title, self.terminal);
+        let printed = say(io::stdout(), format!("{}: {run}\n{}", self.title, self.terminal));
 
         self.result("backend", backend);
         self.result("precision", precision);

@@ -5,7 +5,8 @@ use bytemuck::cast_slice;
 use crate::element::{Coefficient, Element, Kind, Number};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::catalog::{self, Kernel, SHORT_PAIR};
-use crate::kernels::job::{EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
+use crate::kernels::job::{BLOCK, EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
+use crate::kernels::pieces::{self, Joiner};
 use crate::kernels::readout::{Readout, Root};
 use crate::kernels::scan;
 use crate::map::{AsMap, MapView};
@@ -206,7 +207,12 @@ fn separation_of_halves<T: Element>(
         (Exponent::Infinite, None) => (rows(scan::u16_largest).fold(0, u64::max), 1, Root::None),
         _ => {
             let choice = spec.safest(len)?;
-            let word = of_patches(catalog::u16_any_power, &choice.parameters, Patches::new(a, b));
+            let word = of_patches(
+                catalog::u16_any_power,
+                pieces::NORMS,
+                &choice.parameters,
+                Patches::new(a, b),
+            );
             return Ok(Separation::of_distance(choice.readout.value(f32::from_bits(word))));
         }
     };
@@ -256,7 +262,7 @@ fn response<A: Number, B: Number>(
     if patches.is_short() {
         (kernel.pair)(patches.sides[0].0, patches.sides[1].0, parameters)
     } else {
-        of_patches(kernel.single, parameters, patches)
+        of_patches(kernel.single, kernel.joiner, parameters, patches)
     }
 }
 
@@ -278,11 +284,10 @@ fn integer_sum<A: Number, B: Number>(
 type SingleKernel = fn(&Job, &Single, &mut [u32]);
 
 /// Two patches are a layer of one placement and one template.
-fn of_patches(
-    kernel: SingleKernel,
-    parameters: &Parameters,
-    Patches { sides: [a, b], window }: Patches,
-) -> u32 {
+fn as_job<'a>(
+    parameters: &'a Parameters,
+    Patches { sides: [a, b], window }: Patches<'a>,
+) -> (Job<'a>, Single<'a>) {
     let placements = Placements {
         bytes: a.0,
         line_stride: a.1,
@@ -291,34 +296,36 @@ fn of_patches(
         columns: 1,
         column_pitch: 0,
     };
-    let job = Job {
-        backend: Backend::current(),
-        placements,
-        window,
-        parameters,
-        energies: &[],
-        response_step: 1,
-    };
-    let mut response = [0];
-    kernel(&job, &Single { bytes: b.0, line_stride: b.1, header: 0 }, &mut response);
-    response[0]
+    (
+        Job::new(Backend::current(), placements, window, parameters),
+        Single { bytes: b.0, line_stride: b.1, header: 0 },
+    )
+}
+
+fn of_patches(
+    kernel: SingleKernel,
+    joiner: Joiner,
+    parameters: &Parameters,
+    patches: Patches,
+) -> u32 {
+    let (job, template) = as_job(parameters, patches);
+    let (mut totals, job) =
+        ([0; BLOCK], Job { piece: joiner.first_piece(job.window, true), ..job });
+    joiner.run(&job, &mut totals, &mut [0; 2 * BLOCK], |job, response| {
+        kernel(job, &template, response)
+    });
+    totals[0]
 }
 
 /// Adds up pieces that each fit an `i32`.
-fn sum_of_pieces(
-    kernel: SingleKernel,
-    parameters: &Parameters,
-    Patches { sides, window }: Patches,
-) -> i64 {
-    let first = window.first_piece(EXACT_SQUARES / 4, 1);
-    let pieces = core::iter::successors(Some(first), |piece| window.next_piece(first, *piece));
+fn sum_of_pieces(kernel: SingleKernel, parameters: &Parameters, patches: Patches) -> i64 {
+    let (job, template) = as_job(parameters, patches);
+    let first = job.window.first_piece(EXACT_SQUARES / 4);
+    let pieces = core::iter::successors(Some(first), |piece| job.window.next_piece(first, *piece));
     let sums = pieces.map(|piece| {
-        let start = |line_stride: usize| piece.first_line * line_stride + 4 * piece.first_step;
-        let weights = parameters.weights.get(start(window.line_bytes)..).unwrap_or_default();
-        let line_bytes = (4 * piece.steps).min(window.line_bytes - 4 * piece.first_step);
-        let sides = sides.map(|(bytes, line_stride)| (&bytes[start(line_stride)..], line_stride));
-        let patches = Patches { sides, window: Window { lines: piece.lines, line_bytes } };
-        i64::from(of_patches(kernel, &Parameters { weights, ..*parameters }, patches) as i32)
+        let mut sum = [0];
+        kernel(&Job { piece, ..job }, &template, &mut sum);
+        i64::from(sum[0] as i32)
     });
     sums.sum()
 }

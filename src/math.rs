@@ -13,7 +13,7 @@
 use bytemuck::cast_slice_mut;
 
 use crate::error::{Error, Result, ensure};
-use crate::kernels::math::{self as lanes, map_in_place};
+use crate::kernels::math::{self as lanes, map};
 use crate::kernels::scan::magnitude;
 use crate::simd::{Backend, Simd, dispatch};
 
@@ -22,8 +22,8 @@ macro_rules! map_finite {
         let backend = Backend::current();
         ensure!(magnitude(backend, $values).is_finite(), Error::NotFinite);
         $(ensure!($values.iter().fold(true, |all, &$x| all & $valid), Error::Parameter($rule));)?
-        let bytes = cast_slice_mut($values);
-        dispatch!(backend, $s => map_in_place($s, bytes, #[inline(always)] |$x| $result));
+        let bytes = cast_slice_mut::<f32, u8>($values);
+        dispatch!(backend, $s => map!($s, bytes, $x => $result));
         Ok(())
     }};
 }
@@ -64,5 +64,5 @@ pub fn root(values: &mut [f32], p: f32) -> Result<()> {
 /// # Errors
 /// [`Error::NotFinite`].
 pub fn sigmoid(values: &mut [f32]) -> Result<()> {
-    map_finite!(values, s, x => lanes::sigmoid::<_, false>(s, x, 1.0))
+    map_finite!(values, s, x => lanes::sigmoid_of_decay(s, lanes::exp2::<_, false>(s, lanes::decay_exponent(s, x, 1.0))))
 }

@@ -205,19 +205,24 @@ impl<'a, T: Number> Spec<'a, T> {
         let (float, uniform) = (T::KIND == Kind::F32, self.measure.is_none());
         let mask_count = self.measure.map_or(Some(len as u32), |measure| measure.mask_count);
         let (kernel, root, integer) = match (float, self.lp.0) {
-            (true, One) => (catalog::F32_ABSOLUTE, Root::None, false),
+            (true, One) if uniform => (catalog::F32_ABSOLUTE, Root::None, false),
+            (true, One) => (catalog::F32_WEIGHTED_ABSOLUTE, Root::None, false),
             (true, Two) if uniform => (catalog::F32_SQUARE, Root::Square, false),
             (true, Two) => (catalog::F32_WEIGHTED_SQUARE, Root::Square, false),
             (true, Three) if uniform => (catalog::F32_CUBE, Root::Cube, false),
             (true, Four) if uniform => (catalog::F32_FOURTH, Root::Fourth, false),
-            (true, Infinite) => (catalog::F32_LARGEST, Root::None, false),
-            (false, One) if mask_count.is_some() => (catalog::U8_ABSOLUTE, Root::None, true),
+            (true, Infinite) if uniform => (catalog::F32_LARGEST, Root::None, false),
+            (true, Infinite) => (catalog::F32_WEIGHTED_LARGEST, Root::None, false),
+            (false, One) if uniform => (catalog::U8_ABSOLUTE, Root::None, true),
+            (false, One) if mask_count.is_some() => (catalog::U8_MASKED_ABSOLUTE, Root::None, true),
             (false, One) => (catalog::U8_WEIGHTED_ABSOLUTE, Root::None, false),
-            (false, Two) if mask_count.is_some() => (catalog::U8_SQUARE, Root::Square, true),
+            (false, Two) if uniform => (catalog::U8_SQUARE, Root::Square, true),
+            (false, Two) if mask_count.is_some() => (catalog::U8_MASKED_SQUARE, Root::Square, true),
             (false, Two) => (catalog::U8_WEIGHTED_SQUARE, Root::Square, false),
             (false, Three) if uniform => (catalog::U8_CUBE, Root::Cube, false),
             (false, Four) if uniform => (catalog::U8_FOURTH, Root::Fourth, false),
-            (false, Infinite) => (catalog::U8_LARGEST, Root::None, true),
+            (false, Infinite) if uniform => (catalog::U8_LARGEST, Root::None, true),
+            (false, Infinite) => (catalog::U8_MASKED_LARGEST, Root::None, true),
             (_, Three | Four | Other(_)) => return self.safest(len),
         };
         let (count, scale) = match (self.lp.0, self.measure, mask_count) {

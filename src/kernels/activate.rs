@@ -2,14 +2,16 @@
 
 use core::f32::consts::LOG2_E;
 
-use super::math::{exp2, sigmoid};
+use bytemuck::{must_cast_slice, must_cast_slice_mut};
+
+use super::math::{decay_exponent, exp2, layer_exp2, map, sigmoid_of_decay};
 use crate::simd::{Backend, Simd, dispatch};
 
 /// The function that a [cell](crate::Cells) applies to a response `x`, its offset added.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Activation<'a> {
-    /// `1 / (1 + exp(-gain * x))`, within 2e-7.
+    /// `1 / (1 + exp(-gain * x))`, within 4e-6 of that for the response as computed.
     Sigmoid {
         /// Four times the slope at 0.
         gain: f32,
@@ -20,7 +22,7 @@ pub enum Activation<'a> {
     Rectifier,
     /// `|x|`.
     Magnitude,
-    /// `exp(-x^2 / (2 * width^2))`, within 3e-7.
+    /// `exp(-x^2 / (2 * width^2))`, within 1e-6 likewise.
     Gaussian {
         /// The standard deviation.
         width: f32,
@@ -61,10 +63,13 @@ impl core::fmt::Debug for Activation<'_> {
 pub const GRID: usize = 1 << 12;
 
 /// One cell of a layer.
+#[derive(Clone, Copy)]
 pub struct Cell<'a> {
     pub activation: Activation<'a>,
     pub index: usize,
     pub offset: f32,
+    /// If set, the responses have been through [`decays_fused`] or [`decays_alike`] with this offset.
+    pub shared_offset: Option<f32>,
 }
 
 /// Applies `cell` to `responses`. Both slices hold whole vectors. With `FUSED` off, the bits are the
@@ -76,29 +81,41 @@ fn activate<S: Simd, const FUSED: bool>(
     responses: &[u32],
     activated: &mut [u32],
 ) {
-    let offset = s.splat_f32(cell.offset);
-    let rounder = s.splat_f32(((1 << 23) / GRID) as f32);
+    let cell = &{ *cell };
+    let (responses, activated): (&[u8], &mut [u8]) =
+        (must_cast_slice(responses), must_cast_slice_mut(activated));
     macro_rules! each {
-        (bounded $x:ident => $result:expr) => {
-            each!($x => if FUSED { $result } else { s.sub_f32(s.add_f32($result, rounder), rounder) })
+        (bounded $s:ident, $x:ident => $result:expr) => {
+            each!($s, $x => on_grid::<_, FUSED>($s, $result))
         };
-        ($x:ident => $result:expr) => {
-            for (from, to) in responses.chunks_exact(S::LANES).zip(activated.chunks_exact_mut(S::LANES)) {
-                let $x = s.add_f32(s.load_words(from), offset);
-                s.store_words($result, to);
-            }
+        ($s:ident, $x:ident => $result:expr) => {
+            map!($s, responses => activated, response => {
+                let $x = $s.add_f32(response, $s.splat_f32(cell.offset));
+                $result
+            })
         };
     }
     match cell.activation {
-        Activation::Sigmoid { gain } => each!(bounded x => sigmoid::<S, FUSED>(s, x, gain)),
-        Activation::Step => each!(x => s.if_less_i32(s.zero(), x, s.splat_f32(1.0), s.zero())),
-        Activation::Rectifier => each!(x => s.max_f32(x, s.zero())),
-        Activation::Magnitude => each!(x => s.abs_f32(x)),
-        Activation::Gaussian { width } => each!(bounded x => {
+        Activation::Sigmoid { gain } => match cell.shared_offset {
+            None => {
+                each!(bounded s, x => sigmoid_of_decay(s, layer_exp2::<_, FUSED>(s, decay_exponent(s, x, gain))))
+            }
+            Some(shared) => {
+                let factor = s.first_lane(exp2::<_, FUSED>(
+                    s,
+                    decay_exponent(s, s.splat_f32(cell.offset - shared), gain),
+                ));
+                map!(s, responses => activated, decay => on_grid::<_, FUSED>(s, sigmoid_of_decay(s, s.mul_f32(decay, s.splat(factor)))))
+            }
+        },
+        Activation::Step => each!(s, x => s.if_less_i32(s.zero(), x, s.splat_f32(1.0), s.zero())),
+        Activation::Rectifier => each!(s, x => s.max_f32(x, s.zero())),
+        Activation::Magnitude => each!(s, x => s.abs_f32(x)),
+        Activation::Gaussian { width } => each!(bounded s, x => {
             let deviations = s.mul_f32(x, s.splat_f32(1.0 / width));
-            exp2::<S, FUSED>(s, s.mul_f32(s.mul_f32(deviations, deviations), s.splat_f32(-0.5 * LOG2_E)))
+            layer_exp2::<_, FUSED>(s, s.mul_f32(s.mul_f32(deviations, deviations), s.splat_f32(-0.5 * LOG2_E)))
         }),
-        Activation::Powers => each!(x => {
+        Activation::Powers => each!(s, x => {
             let mut power = x;
             for _ in 0..cell.index {
                 power = s.mul_f32(power, x);
@@ -106,7 +123,7 @@ fn activate<S: Simd, const FUSED: bool>(
             power
         }),
         // The caller applies it, to the lanes that hold responses.
-        Activation::Custom(_) => each!(x => x),
+        Activation::Custom(_) => each!(s, x => x),
     }
 }
 
@@ -117,3 +134,26 @@ pub fn activate_fused(backend: Backend, cell: &Cell, responses: &[u32], activate
 pub fn activate_alike(backend: Backend, cell: &Cell, responses: &[u32], activated: &mut [u32]) {
     dispatch!(backend, s => activate::<_, false>(s, cell, responses, activated));
 }
+
+#[inline(always)]
+fn on_grid<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
+    let rounder = s.splat_f32(((1 << 23) / GRID) as f32);
+    if FUSED { x } else { s.sub_f32(s.add_f32(x, rounder), rounder) }
+}
+
+/// Sigmoids whose offsets lie within this of a shared one, times the gain, can share one exponential:
+/// where that saturates, they all do.
+pub const SHARED_REACH: f32 = 64.0;
+
+macro_rules! decays {
+    ($($name:ident: $fused:literal),*) => {$(
+        /// Replaces each response `x` by `e^(-gain * (x + offset))`.
+        pub fn $name(backend: Backend, gain: f32, offset: f32, responses: &mut [u32]) {
+            let bytes: &mut [u8] = must_cast_slice_mut(responses);
+            dispatch!(backend, s => map!(s, bytes, x => {
+                layer_exp2::<_, $fused>(s, decay_exponent(s, s.add_f32(x, s.splat_f32(offset)), gain))
+            }));
+        }
+    )*};
+}
+decays!(decays_fused: true, decays_alike: false);

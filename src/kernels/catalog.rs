@@ -3,11 +3,12 @@
 
 use super::job::{Blocks, Job, Parameters, Single};
 use super::orders;
+use super::pieces::{self, Joiner};
 use super::terms::*;
 use crate::simd::{Backend, dispatch};
 
 /// The most bytes that [`Kernel::pair`] takes: as many as every term sums accurately in one piece.
-pub const SHORT_PAIR: usize = if cfg!(scalar_backend) { 1 << 10 } else { 1 << 14 };
+pub const SHORT_PAIR: usize = 1 << 14;
 
 /// One way to compare pixels with templates.
 #[derive(Clone, Copy)]
@@ -15,6 +16,18 @@ pub struct Kernel {
     pub blocks: fn(&Job, &Blocks, &mut [u32]),
     pub single: fn(&Job, &Single, &mut [u32]),
     pub pair: fn(&[u8], &[u8], &Parameters) -> u32,
+    /// `blocks` and `single` sum one piece of a window, and this joins the pieces.
+    pub joiner: Joiner,
+}
+
+const fn joiner<T: Term>() -> Joiner {
+    match T::JOIN {
+        _ if T::EXPANDED => pieces::WHOLE,
+        Join::AddFloats => pieces::FLOATS,
+        Join::AddIntegers => pieces::INTEGERS,
+        Join::Larger => pieces::WHOLE,
+        Join::Own => pieces::NORMS,
+    }
 }
 
 macro_rules! catalog {
@@ -33,31 +46,37 @@ macro_rules! catalog {
             fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
                 dispatch!(Backend::current(), s => orders::pair::<_, $term>(s, a, b, parameters))
             }
-            Kernel { blocks, single, pair }
+            Kernel { blocks, single, pair, joiner: catalog!(@joiner $($blocks,)? $term) }
         };
     )*};
+    (@joiner $term:ty $(, $unused:ty)?) => { joiner::<$term>() };
     (@blocks $job:ident, $blocks:ident, $responses:ident, $term:ty $(, $unused:ty)?) => {
         dispatch!($job.backend, bare s => orders::across_templates::<_, $term>(s, $job, $blocks, $responses))
     };
 }
 
 catalog! {
-    F32_ABSOLUTE = Power<1, true>;
+    F32_ABSOLUTE = Power<1, false>;
+    F32_WEIGHTED_ABSOLUTE = Power<1, true>;
     F32_SQUARE = Power<2, false>;
     F32_WEIGHTED_SQUARE = Power<2, true>;
     F32_CUBE = Power<3, false>;
     F32_FOURTH = Power<4, false>;
-    F32_LARGEST = Largest;
+    F32_LARGEST = Largest<false>;
+    F32_WEIGHTED_LARGEST = Largest<true>;
     /// Its responses are already rooted.
     F32_ANY_POWER = AnyPower;
     F32_PRODUCT = Product;
 
+    U8_ABSOLUTE = ByteAbsolute<false>;
+    U8_SQUARE = ByteSquare<false>;
+    U8_LARGEST = ByteLargest<false>;
     /// The weights of this and the next two only say which elements count.
-    U8_ABSOLUTE = ByteAbsolute;
-    U8_SQUARE = ByteSquare;
-    U8_LARGEST = ByteLargest;
-    /// Unweighted, and its blocks need [`expansion energies`](super::energy::for_expansion).
-    U8_EXPANDED_SQUARE = ByteSquare, blocks by ExpandedSquare;
+    U8_MASKED_ABSOLUTE = ByteAbsolute<true>;
+    U8_MASKED_SQUARE = ByteSquare<true>;
+    U8_MASKED_LARGEST = ByteLargest<true>;
+    /// It takes a whole window, and its blocks need [`expansion energies`](super::energy::for_expansion).
+    U8_EXPANDED_SQUARE = ByteSquare<false>, blocks by ExpandedSquare;
     U8_PRODUCT = ByteProduct;
     /// The responses of this and the next four are floats.
     U8_WEIGHTED_ABSOLUTE = Widened<Power<1, true>, 1>;
@@ -77,26 +96,7 @@ macro_rules! singles {
 
 singles! {
     f32_energy = Energy;
-    u8_energy = ByteSquare<true, false>;
-    u8_expansion_energy = ByteSquare<true, true>;
+    u8_energy = ByteSquare<false, true, false>;
+    u8_expansion_energy = ByteSquare<false, true, true>;
     u16_any_power = Widened<AnyPower, 2>;
 }
-
-/// A product kernel followed by the division by both lengths, which the job's energies and the
-/// templates' headers hold.
-macro_rules! cosine {
-    ($product:ident, integer: $integer:literal) => {{
-        fn blocks(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
-            ($product.blocks)(job, blocks, responses);
-            super::energy::normalise_blocks(job, blocks, $integer, responses);
-        }
-        fn single(job: &Job, template: &Single, responses: &mut [u32]) {
-            ($product.single)(job, template, responses);
-            super::energy::normalise_single(job, template, $integer, responses);
-        }
-        Kernel { blocks, single, ..$product }
-    }};
-}
-
-pub const F32_COSINE: Kernel = cosine!(F32_PRODUCT, integer: false);
-pub const U8_COSINE: Kernel = cosine!(U8_PRODUCT, integer: true);

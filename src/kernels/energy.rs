@@ -4,23 +4,24 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::catalog;
 use super::fold::{self, Fold, Folder};
-use super::job::{Blocks, EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
-use super::math::map_in_place;
+use super::job::{BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
+use super::math::map;
+use super::pieces::{self, Joiner};
 use crate::simd::{Simd, dispatch};
 
 /// Fills one word per placement of the job. The second slice is working space, of one word per
-/// column of placements and line of the map.
+/// column of placements and line of the map, in whole blocks; three times that if a line has pieces.
 pub type Energies = fn(&Job, &mut [u32], &mut [u32]);
 
 /// What [`U8_EXPANDED_SQUARE`](catalog::U8_EXPANDED_SQUARE) adds for each placement.
 pub fn for_expansion(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
-    let lines = line_sums(job, catalog::u8_expansion_energy, lines);
+    catalog::u8_expansion_energy(&of_lines(job), &NO_TEMPLATE, lines);
     window_sums(job, fold::add_i32, lines, energies);
 }
 
 /// One over each `f32` placement's length, or 0 where it has none.
 pub fn inverse_f32_lengths(job: &Job, inverses: &mut [u32], lines: &mut [u32]) {
-    let lines = line_sums(job, catalog::f32_energy, lines);
+    let lines = line_sums(&of_lines(job), pieces::FLOATS, catalog::f32_energy, lines);
     window_sums(job, fold::add_f32, lines, inverses);
     invert_roots(job, inverses, 1.0);
 }
@@ -28,43 +29,51 @@ pub fn inverse_f32_lengths(job: &Job, inverses: &mut [u32], lines: &mut [u32]) {
 /// As [`inverse_f32_lengths`] for `u8`, times what the products' shift took away.
 pub fn inverse_u8_lengths(job: &Job, inverses: &mut [u32], lines: &mut [u32]) {
     let shift = job.window.line_bytes.div_ceil(EXACT_SQUARES).next_power_of_two().ilog2();
+    let parameters = &Parameters { shift, ..Parameters::NONE };
     let lines = line_sums(
-        &Job { parameters: &Parameters { shift, ..Parameters::NONE }, ..*job },
+        &Job { parameters, ..of_lines(job) },
+        pieces::INTEGERS,
         catalog::u8_energy,
         lines,
     );
-    lines.iter_mut().for_each(|word| *word = (*word as f32 * (1 << shift) as f32).to_bits());
+    lines.iter_mut().for_each(|word| *word = (*word as i32 as f32 * (1 << shift) as f32).to_bits());
     window_sums(job, fold::add_f32, lines, inverses);
     invert_roots(job, inverses, (1 << job.parameters.shift) as f32);
 }
 
+const NO_TEMPLATE: Single = Single { bytes: &[], line_stride: 0, header: 0 };
+
 /// Neighbouring rows of placements share lines, so each line of the map is summed once.
-fn line_sums<'a>(
-    job: &Job,
-    kernel: fn(&Job, &Single, &mut [u32]),
-    lines: &'a mut [u32],
-) -> &'a mut [u32] {
+fn of_lines<'a>(job: &Job<'a>) -> Job<'a> {
     let grid = job.placements;
     let rows = (grid.rows - 1) * (grid.row_pitch / grid.line_stride) + job.window.lines;
     let placements = Placements { rows, row_pitch: grid.line_stride, ..grid };
-    let job =
-        Job { placements, window: Window { lines: 1, ..job.window }, response_step: 1, ..*job };
-    let lines = &mut lines[..placements.count()];
-    kernel(&job, &Single { bytes: &[], line_stride: 0, header: 0 }, lines);
+    Job::new(job.backend, placements, Window { lines: 1, ..job.window }, job.parameters)
+}
+
+fn line_sums<'a>(
+    job: &Job,
+    joiner: Joiner,
+    kernel: fn(&Job, &Single, &mut [u32]),
+    words: &'a mut [u32],
+) -> &'a mut [u32] {
+    let (lines, spare) = words.split_at_mut(job.placements.count().next_multiple_of(BLOCK));
+    let job = Job { piece: joiner.first_piece(job.window, true), ..*job };
+    joiner.run(&job, lines, spare, |job, sums| kernel(job, &NO_TEMPLATE, sums));
     lines
 }
 
 fn window_sums(job: &Job, add: Folder, lines: &[u32], sums: &mut [u32]) {
     let grid = job.placements;
     let row_bytes = 4 * grid.columns;
-    let fold = Fold::new(job.backend, job.window.lines, row_bytes, row_bytes);
-    let fold = fold.repeated(grid.rows, grid.row_pitch / grid.line_stride * row_bytes);
+    let rows = (grid.rows, grid.row_pitch / grid.line_stride * row_bytes);
+    let fold = Fold::new(job.backend, (job.window.lines, row_bytes), rows, row_bytes);
     add(&fold, cast_slice(lines), cast_slice_mut(sums));
 }
 
 fn invert_roots(job: &Job, squares: &mut [u32], numerator: f32) {
-    let squares = cast_slice_mut(&mut squares[..job.placements.count()]);
-    dispatch!(job.backend, s => map_in_place(s, squares, #[inline(always)] |square| {
+    let squares: &mut [u8] = cast_slice_mut(&mut squares[..job.placements.count()]);
+    dispatch!(job.backend, s => map!(s, squares, square => {
         let inverse = s.div_f32(s.splat_f32(numerator), s.sqrt_f32(square));
         s.if_less_i32(square, s.splat_f32(f32::MIN_POSITIVE), s.zero(), inverse)
     }));
@@ -83,7 +92,6 @@ fn normalise_lanes<S: Simd>(
     integer: bool,
     responses: &mut [u32],
 ) {
-    use super::job::BLOCK;
     for lane in (0..blocks.count).step_by(S::LANES) {
         let template =
             s.load_words(&blocks.words[lane / BLOCK * blocks.block_words + lane % BLOCK..]);

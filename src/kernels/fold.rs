@@ -1,138 +1,230 @@
 //! Pooling along one axis: each output is a function of evenly spaced members.
 
-use crate::simd::{Backend, Simd, dispatch};
+use crate::simd::{Axis, Backend, Lattice, LatticeMut, Simd, Unrolled, dispatch};
 
-/// Byte `i` of run `r` of the output comes from the members at `r * run_step + m * member_step + i`.
-/// The runs are written back to back.
+/// Byte `i` of run `r` of row `y` of the output comes from the members at
+/// `y * row_step + r * run_step + m * member_step + i`. The runs and rows are written back to back.
 #[derive(Clone, Copy)]
 pub struct Fold {
     pub backend: Backend,
-    pub members: usize,
-    pub member_step: usize,
-    /// Where the members start when they lie in a ring; sums go oldest first, to round alike in every row.
-    pub first_member: usize,
-    pub runs: usize,
-    pub run_step: usize,
+    pub members: Axis,
+    pub rows: Axis,
+    pub runs: Axis,
     pub run_bytes: usize,
-    /// The sharpness of [soft pooling](super::soft).
+    /// The sharpness of [soft pooling](super::soft), and the bytes between its planes.
     pub beta: f32,
+    pub plane_step: usize,
 }
 
 /// A kernel that folds its second argument into its third.
 pub type Folder = fn(&Fold, &[u8], &mut [u8]);
 
 impl Fold {
-    pub fn new(backend: Backend, members: usize, member_step: usize, run_bytes: usize) -> Self {
-        Self {
-            backend,
-            members,
-            member_step,
-            first_member: 0,
-            runs: 1,
-            run_step: 0,
-            run_bytes,
-            beta: 0.0,
-        }
-    }
-
-    /// Touching runs become one, so that short ones still fill the lanes.
-    pub fn repeated(self, runs: usize, run_step: usize) -> Self {
-        if run_step == self.run_bytes {
-            Self { run_bytes: runs * self.run_bytes, ..self }
-        } else {
-            Self { runs, run_step, ..self }
-        }
+    #[inline]
+    pub fn new(backend: Backend, members: Axis, runs: Axis, run_bytes: usize) -> Self {
+        Self { backend, members, rows: (1, 0), runs, run_bytes, beta: 0.0, plane_step: 0 }
     }
 }
 
-/// The members of `N` neighbouring output vectors, of which the last may be `partial` bytes long.
+/// The members of `N` neighbouring output vectors, each of `PLANES` planes.
 #[derive(Clone, Copy)]
-pub struct Members<'a, S, const N: usize> {
+pub struct Members<'a, S, const N: usize, const PLANES: usize> {
     s: S,
     pub fold: &'a Fold,
-    bytes: &'a [u8],
+    /// By row, run, group of vectors, member and plane.
+    source: Lattice<'a, u8, 5>,
+    /// The length of a vector that is not whole.
     partial: Option<usize>,
 }
 
-impl<S: Simd, const N: usize> Members<'_, S, N> {
-    /// Member `index`, from `offset` bytes further on.
+impl<S: Simd, const N: usize, const PLANES: usize> Members<'_, S, N, PLANES> {
+    /// How many are left.
     #[inline(always)]
-    pub fn load(&self, index: usize, offset: usize) -> [S::Vector; N] {
-        let bytes = &self.bytes[index * self.fold.member_step + offset..];
-        if let Some(len) = self.partial {
-            return [self.s.load_first(bytes, len); N];
-        }
-        let (bytes, mut vectors) = (&bytes[..N * S::BYTES], [self.s.zero(); N]);
-        for vector in 0..N {
-            vectors[vector] = self.s.load(&bytes[vector * S::BYTES..]);
-        }
-        vectors
+    pub fn count(&self) -> usize {
+        self.source.left(3)
     }
 
-    /// The index of the member of this age.
+    /// Takes the next member.
     #[inline(always)]
-    pub fn by_age(&self, age: usize) -> usize {
-        let index = self.fold.first_member + age;
-        if index < self.fold.members { index } else { index - self.fold.members }
+    pub fn next(&mut self) -> [[S::Vector; N]; PLANES] {
+        let (member, mut planes) = (self.source.take(3), [[self.s.zero(); N]; PLANES]);
+        for plane in 0..PLANES {
+            let bytes = member.at([0, 0, 0, 0, plane]);
+            for vector in 0..N {
+                planes[plane][vector] = match self.partial {
+                    Some(len) => self.s.load_first(bytes, len),
+                    None => self.s.load(&bytes[vector * S::BYTES..]),
+                };
+            }
+        }
+        planes
     }
 
-    /// Combines all members, in no particular order.
+    /// Combines the first planes of all members.
     #[inline(always)]
-    pub fn reduce(&self, combine: impl Fn(S::Vector, S::Vector) -> S::Vector) -> [S::Vector; N] {
-        let mut result = self.load(0, 0);
-        for index in 1..self.fold.members {
-            let member = self.load(index, 0);
+    pub fn reduce(mut self, combine: impl Fn(S::Vector, S::Vector) -> S::Vector) -> [S::Vector; N] {
+        let mut result = self.next()[0];
+        while self.count() > 0 {
+            let member = self.next()[0];
             for vector in 0..N {
                 result[vector] = combine(result[vector], member[vector]);
             }
         }
         result
     }
+}
 
-    /// Writes the outputs, `offset` bytes into `target`.
-    #[inline(always)]
-    pub fn store(&self, vectors: [S::Vector; N], target: &mut [u8], offset: usize) {
-        if let Some(len) = self.partial {
-            return self.s.store_first(vectors[0], &mut target[offset..][..len]);
-        }
-        let target = &mut target[offset..][..N * S::BYTES];
+/// What a fold computes, from members of `PLANES` planes to outputs of `TARGET_PLANES`.
+pub trait Reduction<const PLANES: usize = 1, const TARGET_PLANES: usize = 1> {
+    /// Whether four vectors at a time fit the registers.
+    const LIGHT: bool;
+
+    fn reduce<S: Simd, const N: usize>(
+        s: S,
+        members: Members<S, N, PLANES>,
+    ) -> [[S::Vector; N]; TARGET_PLANES];
+}
+
+#[inline(always)]
+pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
+    s: S,
+    fold: &Fold,
+    source: &[u8],
+    target: &mut [u8],
+) {
+    // Touching runs become one, so that short ones still fill the lanes.
+    let joined = Fold { runs: (1, 0), run_bytes: fold.runs.0 * fold.run_bytes, ..*fold };
+    let (fold, mut done) = (&if fold.runs.1 == fold.run_bytes { joined } else { *fold }, 0);
+    macro_rules! take {
+        ($vectors:literal, $groups:expr, $partial:expr) => {{
+            let len = $partial.unwrap_or($vectors * S::BYTES);
+            let groups = ($groups, len);
+            if groups.0 > 0 {
+                let Fold { rows, runs, run_bytes, plane_step, .. } = *fold;
+                let mut source = Lattice::new(
+                    &source[done..],
+                    [rows, runs, groups, fold.members, (P, plane_step)],
+                    len,
+                );
+                let axes =
+                    [(rows.0, runs.0 * run_bytes), (runs.0, run_bytes), groups, (Q, plane_step)];
+                let mut target = LatticeMut::new(&mut target[done..], axes, len);
+                while source.left(0) > 0 {
+                    let (mut source, mut target) = (source.take(0), target.take(0));
+                    while source.left(1) > 0 {
+                        let (mut source, mut target) = (source.take(1), target.take(1));
+                        while source.left(2) > 0 {
+                            let members = Members::<S, $vectors, P> {
+                                s,
+                                fold,
+                                source: source.take(2),
+                                partial: $partial,
+                            };
+                            store(s, R::reduce(s, members), target.take(2), $partial.is_some());
+                        }
+                    }
+                }
+            }
+            done += groups.0 * len;
+        }};
+    }
+    if const { R::LIGHT } {
+        take!(4, fold.run_bytes / (4 * S::BYTES), None::<usize>);
+    }
+    if const { S::LANES > 1 && !R::LIGHT } {
+        take!(2, (fold.run_bytes - done) / (2 * S::BYTES), None::<usize>);
+    } else if const { S::LANES > 1 } {
+        take!(2, usize::from(fold.run_bytes - done >= 2 * S::BYTES), None::<usize>);
+    }
+    take!(1, (fold.run_bytes - done) / S::BYTES, None::<usize>);
+    let left = fold.run_bytes - done;
+    take!(1, usize::from(left > 0), Some(left));
+    debug_assert_eq!(done, fold.run_bytes);
+}
+
+#[inline(always)]
+fn store<S: Simd, const N: usize, const PLANES: usize>(
+    s: S,
+    planes: [[S::Vector; N]; PLANES],
+    mut target: LatticeMut<u8, 4>,
+    partial: bool,
+) {
+    for plane in 0..PLANES {
+        let bytes = target.at([0, 0, 0, plane]);
         for vector in 0..N {
-            self.s.store(vectors[vector], &mut target[vector * S::BYTES..]);
+            if partial {
+                s.store_first(planes[plane][0], bytes)
+            } else {
+                s.store(planes[plane][vector], &mut bytes[vector * S::BYTES..])
+            }
         }
     }
 }
 
-/// What a fold computes.
-pub trait Reduction {
-    /// Whether four vectors at a time fit the registers.
-    const LIGHT: bool;
-
-    fn reduce<S: Simd, const N: usize>(s: S, members: Members<S, N>, target: &mut [u8]);
-}
+/// Outputs that [`slide`] makes at once.
+const NEIGHBOURS: usize = 4;
 
 #[inline(always)]
-pub fn run<S: Simd, R: Reduction>(s: S, fold: &Fold, source: &[u8], target: &mut [u8]) {
-    let fold = &{ *fold };
-    for run in 0..fold.runs {
-        let (source, target) =
-            (&source[run * fold.run_step..], &mut target[run * fold.run_bytes..]);
-        let mut at = 0;
-        macro_rules! take {
-            ($vectors:literal, $partial:expr) => {{
-                let members =
-                    Members::<S, $vectors> { s, fold, bytes: &source[at..], partial: $partial };
-                R::reduce(s, members, &mut target[at..]);
-                at += $vectors * S::BYTES;
-            }};
+fn slides<S: Simd>(_: S, fold: &Fold) -> bool {
+    fold.runs.1 == fold.members.1
+        && fold.runs.0 >= NEIGHBOURS
+        && fold.members.0 >= NEIGHBOURS
+        && fold.run_bytes.is_multiple_of(S::BYTES)
+}
+
+/// A region that moves by one member shares most of them with its neighbours, so those are loaded
+/// and combined once.
+#[inline(always)]
+fn slide<S: Simd>(
+    s: S,
+    fold: &Fold,
+    source: &[u8],
+    target: &mut [u8],
+    combine: impl Fn(S::Vector, S::Vector) -> S::Vector,
+) {
+    let Fold { rows, runs: (runs, step), members: (members, _), run_bytes, .. } = *fold;
+    let vectors = (run_bytes / S::BYTES, S::BYTES);
+    // A last group that is not whole steps back over outputs that are already done.
+    for (first, groups) in
+        [(0, runs / NEIGHBOURS), (runs - NEIGHBOURS, usize::from(!runs.is_multiple_of(NEIGHBOURS)))]
+    {
+        if groups == 0 {
+            break;
         }
-        while const { R::LIGHT } && at + 4 * S::BYTES <= fold.run_bytes {
-            take!(4, None);
-        }
-        while const { S::LANES > 1 } && at + 2 * S::BYTES <= fold.run_bytes {
-            take!(2, None);
-        }
-        while at < fold.run_bytes {
-            take!(1, Some((fold.run_bytes - at).min(S::BYTES)));
+        let axes = [(groups, NEIGHBOURS * step), rows, vectors, (members + NEIGHBOURS - 1, step)];
+        let mut source = Lattice::new(&source[first * step..], axes, S::BYTES);
+        let axes = [
+            (groups, NEIGHBOURS * run_bytes),
+            (rows.0, runs * run_bytes),
+            vectors,
+            (NEIGHBOURS, run_bytes),
+        ];
+        let mut target = LatticeMut::new(&mut target[first * run_bytes..], axes, S::BYTES);
+        while source.left(0) > 0 {
+            let (mut source, mut target) = (source.take(0), target.take(0));
+            while source.left(1) > 0 {
+                let (mut source, mut target) = (source.take(1), target.take(1));
+                while source.left(2) > 0 {
+                    let (mut source, mut target) = (source.take(2), target.take(2));
+                    macro_rules! next {
+                        () => {
+                            s.load(source.take(3).first())
+                        };
+                    }
+                    let (a, b, c, mut shared) = (next!(), next!(), next!(), next!());
+                    while source.left(3) >= NEIGHBOURS {
+                        shared = combine(shared, next!());
+                    }
+                    let (x, y, z) = (next!(), next!(), next!());
+                    let (early, late) =
+                        (combine(combine(b, c), shared), combine(shared, combine(x, y)));
+                    for output in
+                        [combine(a, early), combine(early, x), combine(c, late), combine(late, z)]
+                    {
+                        s.store(output, target.take(3).first());
+                    }
+                }
+            }
         }
     }
 }
@@ -146,16 +238,24 @@ macro_rules! unordered {
                 const LIGHT: bool = true;
 
                 #[inline(always)]
-                fn reduce<S: Simd, const N: usize>(s: S, members: Members<S, N>, target: &mut [u8]) {
-                    members.store(members.reduce(#[inline(always)] |a, b| s.$operation(a, b)), target, 0);
+                fn reduce<S: Simd, const N: usize>(s: S, members: Members<S, N, 1>) -> [[S::Vector; N]; 1] {
+                    let result = members.reduce(#[inline(always)] |a, b| s.$operation(a, b));
+                    [result]
                 }
             }
-            dispatch!(fold.backend, s => run::<_, Lanewise>(s, fold, source, target));
+            dispatch!(fold.backend, bare s => if slides(s, fold) {
+                s.enter(#[inline(always)] || slide(s, fold, source, target, #[inline(always)] |a, b| s.$operation(a, b)))
+            } else {
+                s.enter(#[inline(always)] || run::<_, Lanewise, 1, 1>(s, fold, source, target))
+            });
         }
     )*};
 }
 
 unordered!(min_i32, max_i32, min_f32, max_f32, min_u8, max_u8, add_i32);
+
+/// The terms that a [`Total`] may take between flushes.
+pub const BATCH: usize = 64;
 
 /// A running `f32` sum whose error does not grow with the number of terms.
 ///
@@ -169,9 +269,6 @@ pub struct Total<S: Simd, const ORDER_FREE: bool> {
 }
 
 impl<S: Simd, const ORDER_FREE: bool> Total<S, ORDER_FREE> {
-    /// After this many terms, call [`Total::flush`].
-    pub const BATCH: usize = 64;
-
     /// For `count` terms; with `ORDER_FREE`, none may exceed `bound` in magnitude.
     #[inline(always)]
     pub fn new(s: S, count: usize, bound: S::Vector) -> Self {
@@ -196,6 +293,15 @@ impl<S: Simd, const ORDER_FREE: bool> Total<S, ORDER_FREE> {
         }
     }
 
+    #[inline(always)]
+    pub fn add_product<const FUSED: bool>(&mut self, s: S, a: S::Vector, b: S::Vector) {
+        if FUSED && !ORDER_FREE {
+            self.parts[0] = s.mul_add_f32(a, b, self.parts[0]);
+        } else {
+            self.add(s, s.mul_f32(a, b));
+        }
+    }
+
     /// Moves the batch into the second part, and keeps in the first what that addition lost.
     #[inline(always)]
     pub fn flush(&mut self, s: S) {
@@ -217,42 +323,35 @@ impl<const ORDER_FREE: bool> Reduction for Add<ORDER_FREE> {
     const LIGHT: bool = !ORDER_FREE;
 
     #[inline(always)]
-    fn reduce<S: Simd, const N: usize>(s: S, members: Members<S, N>, target: &mut [u8]) {
-        let count = members.fold.members;
-        let mut totals = [Total::<S, ORDER_FREE>::new(s, count, s.zero()); N];
-        if ORDER_FREE {
-            let bounds = members.reduce(
+    fn reduce<S: Simd, const N: usize>(s: S, mut members: Members<S, N, 1>) -> [[S::Vector; N]; 1] {
+        let bound = if ORDER_FREE {
+            members.reduce(
                 #[inline(always)]
                 |a, b| s.max_i32(s.abs_f32(a), s.abs_f32(b)),
-            );
-            for vector in 0..N {
-                totals[vector] = Total::new(s, count, bounds[vector]);
+            )
+        } else {
+            [s.zero(); N]
+        };
+        let s = Unrolled::<S, N>(s);
+        let mut total = Total::<_, ORDER_FREE>::new(s, members.count(), bound);
+        while members.count() > 0 {
+            let later = members.count().saturating_sub(BATCH);
+            while members.count() > later {
+                total.add(s, members.next()[0]);
+            }
+            if later > 0 {
+                total.flush(s);
             }
         }
-        for age in 0..count {
-            let member = members.load(members.by_age(age), 0);
-            for vector in 0..N {
-                totals[vector].add(s, member[vector]);
-            }
-            if (age + 1) % Total::<S, ORDER_FREE>::BATCH == 0 {
-                for vector in 0..N {
-                    totals[vector].flush(s);
-                }
-            }
-        }
-        let mut sums = [s.zero(); N];
-        for vector in 0..N {
-            sums[vector] = totals[vector].value(s);
-        }
-        members.store(sums, target, 0);
+        [total.value(s)]
     }
 }
 
 pub fn add_f32(fold: &Fold, source: &[u8], target: &mut [u8]) {
-    dispatch!(fold.backend, s => run::<_, Add<false>>(s, fold, source, target));
+    dispatch!(fold.backend, s => run::<_, Add<false>, 1, 1>(s, fold, source, target));
 }
 
 /// A sum whose bits do not depend on the members' order.
 pub fn add_f32_in_any_order(fold: &Fold, source: &[u8], target: &mut [u8]) {
-    dispatch!(fold.backend, s => run::<_, Add<true>>(s, fold, source, target));
+    dispatch!(fold.backend, s => run::<_, Add<true>, 1, 1>(s, fold, source, target));
 }

@@ -22,11 +22,13 @@ pub struct Placements<'a> {
 }
 
 impl Placements<'_> {
+    #[inline]
     pub fn count(&self) -> usize {
         self.rows * self.columns
     }
 
     /// The grid's `rows` rows from `first` on.
+    #[inline]
     pub fn band(&self, first: usize, rows: usize) -> Self {
         Self { bytes: &self.bytes[first * self.row_pitch..], rows, ..*self }
     }
@@ -54,18 +56,22 @@ impl Window {
         self.line_bytes.div_ceil(4)
     }
 
-    /// The bytes of a line's last step that belong to the window.
+    /// The first piece of at most `limit` steps.
     #[inline(always)]
-    pub const fn tail_mask(self) -> u32 {
-        u32::MAX >> (8 * (self.line_bytes.wrapping_neg() % 4))
+    pub const fn first_piece(self, limit: usize) -> Piece {
+        let steps = self.steps_per_line();
+        let (lines, steps) = match steps {
+            _ if self.lines * steps <= limit => (self.lines, steps),
+            _ if steps <= limit => (limit / steps, steps),
+            _ => (1, limit),
+        };
+        Piece { first_line: 0, lines, first_step: 0, steps }
     }
 
-    /// The first piece of at most `limit` steps, a line counting as at least `granule` of them.
+    /// The bytes of each line that `piece` covers.
     #[inline(always)]
-    pub fn first_piece(self, limit: usize, granule: usize) -> Piece {
-        let cost = self.steps_per_line().max(granule);
-        let lines = if self.lines * cost <= limit { self.lines } else { (limit / cost).max(1) };
-        Piece { first_line: 0, lines, first_step: 0, steps: self.steps_per_line().min(limit) }
+    pub fn bytes_in(self, piece: Piece) -> usize {
+        (4 * piece.steps).min(self.line_bytes - 4 * piece.first_step)
     }
 
     /// The piece after `piece`, where `first` is the first.
@@ -117,10 +123,33 @@ pub struct Job<'a> {
     pub backend: Backend,
     pub placements: Placements<'a>,
     pub window: Window,
+    /// The part of the window that a kernel sums; see [`pieces`](super::pieces).
+    pub piece: Piece,
     pub parameters: &'a Parameters<'a>,
     /// Each placement's [energy](super::energy), for the kernels that ask for it; else empty.
     pub energies: &'a [u32],
     pub response_step: usize,
+}
+
+impl<'a> Job<'a> {
+    /// The whole window at once, with responses back to back.
+    #[inline]
+    pub fn new(
+        backend: Backend,
+        placements: Placements<'a>,
+        window: Window,
+        parameters: &'a Parameters<'a>,
+    ) -> Self {
+        Self {
+            backend,
+            placements,
+            window,
+            piece: window.first_piece(usize::MAX),
+            parameters,
+            energies: &[],
+            response_step: 1,
+        }
+    }
 }
 
 /// Packed blocks of templates. A block is a row of [`BLOCK`] words, one per template, for its

@@ -10,6 +10,8 @@ use crate::simd::Simd;
 /// Minimax fit of `(2^f - 1) / f` on -1/2..1/2; relative error of `2^f` 9.2e-8.
 #[allow(clippy::approx_constant)]
 const EXP2: [f32; 5] = [0.693147, 0.24022242, 0.055507336, 0.009671513, 0.0013264727];
+/// The same with a relative error of 1.1e-4, which is plenty for what comes from `u8` pixels.
+const COARSE_EXP2: [f32; 3] = [0.6932829, 0.24221095, 0.05500893];
 /// Minimax fit of `log2(1 + f) / f` on sqrt(1/2)-1..sqrt(2)-1; relative error 1.7e-7.
 #[allow(clippy::approx_constant)]
 const LOG2: [f32; 8] = [
@@ -61,10 +63,34 @@ fn exp2_near_zero<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
 /// `2^x` for `x <= 127`: exactly 1 at 0, and exactly 0 below -126.5.
 #[inline(always)]
 pub fn exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
+    let [scale, fraction] = split_exponent(s, x);
+    s.mul_f32(exp2_near_zero::<S, FUSED>(s, fraction), scale)
+}
+
+/// [`exp2`] for cells and soft pooling: as accurate with `FUSED`, and coarse for `u8` without.
+#[inline(always)]
+pub fn layer_exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
+    if FUSED {
+        return exp2::<S, true>(s, x);
+    }
+    let [scale, fraction] = split_exponent(s, x);
+    s.mul_f32(
+        mul_add::<S, false>(
+            s,
+            polynomial::<S, false, 3>(s, fraction, COARSE_EXP2),
+            fraction,
+            s.splat_f32(1.0),
+        ),
+        scale,
+    )
+}
+
+/// Two to the integer nearest `x`, and what is left of `x`.
+#[inline(always)]
+fn split_exponent<S: Simd>(s: S, x: S::Vector) -> [S::Vector; 2] {
     let x = s.max_f32(x, s.splat_f32(-127.0));
     let rounded = s.add_f32(x, s.splat_f32(ROUNDER));
-    let fraction = s.sub_f32(x, s.sub_f32(rounded, s.splat_f32(ROUNDER)));
-    s.mul_f32(exp2_near_zero::<S, FUSED>(s, fraction), s.shl_i32(rounded, 23))
+    [s.shl_i32(rounded, 23), s.sub_f32(x, s.sub_f32(rounded, s.splat_f32(ROUNDER)))]
 }
 
 /// `log2(x)` as an integer and a part within -1/2..1/2. Zero and denormals give about -127.
@@ -88,12 +114,15 @@ pub fn root<S: Simd>(s: S, x: S::Vector, p: f32) -> S::Vector {
     s.if_less_i32(x, s.splat_f32(f32::MIN_POSITIVE), s.zero(), power::<S, false>(s, x, 1.0 / p))
 }
 
-/// `1 / (1 + e^(-gain * x))`, exactly 1/2 at 0. A true division keeps it monotone.
+/// The power of two that equals `e^(-gain * x)`, capped where it is infinite.
 #[inline(always)]
-pub fn sigmoid<S: Simd, const FUSED: bool>(s: S, x: S::Vector, gain: f32) -> S::Vector {
-    let exponent = s.mul_f32(x, s.splat_f32((-gain * LOG2_E).max(f32::MIN)));
-    // Above 2^127.5 the exponential is infinite, which makes the quotient exactly 0.
-    let decay = exp2::<S, FUSED>(s, s.min_f32(exponent, s.splat_f32(128.0)));
+pub fn decay_exponent<S: Simd>(s: S, x: S::Vector, gain: f32) -> S::Vector {
+    s.min_f32(s.mul_f32(x, s.splat_f32((-gain * LOG2_E).max(f32::MIN))), s.splat_f32(128.0))
+}
+
+/// The sigmoid `1 / (1 + decay)`. A true division keeps it monotone, and exactly 0 for infinity.
+#[inline(always)]
+pub fn sigmoid_of_decay<S: Simd>(s: S, decay: S::Vector) -> S::Vector {
     s.div_f32(s.splat_f32(1.0), s.add_f32(decay, s.splat_f32(1.0)))
 }
 
@@ -155,15 +184,41 @@ pub fn any_root<S: Simd>(s: S, x: S::Vector, p: f32) -> S::Vector {
     s.if_less_i32(s.zero(), x, s.min_f32(result, s.splat_f32(f32::MAX)), s.zero())
 }
 
-/// Replaces each word by `f` of it.
+/// Chains that [`map`] interleaves. A CPU that runs in order gains nothing from it.
+pub const CHAINS: usize = if cfg!(portable_backend) { 4 } else { 1 };
+
+/// `map!(s, from => to, x => result)` writes `result` for each word `x` of the bytes `from`, and
+/// `map!(s, bytes, x => result)` does so in place. Within `result`, `s` may be wider than outside.
+macro_rules! map {
+    ($s:ident, $from:ident => $to:ident, $x:ident => $result:expr) => {
+        $crate::kernels::math::map!(@ $s, $from, $to, $x => $result)
+    };
+    ($s:ident, $bytes:ident, $x:ident => $result:expr) => {
+        $crate::kernels::math::map!(@ $s, $bytes, $bytes, $x => $result)
+    };
+    (@ $s:ident, $from:ident, $to:ident, $x:ident => $result:expr) => {{
+        use $crate::kernels::math::{CHAINS, bytes_of};
+        let mut at = 0;
+        {
+            let $s = $crate::simd::Unrolled::<_, CHAINS>($s);
+            while at + bytes_of($s) <= $from.len() {
+                let $x = $s.load(&$from[at..]);
+                $s.store($result, &mut $to[at..]);
+                at += bytes_of($s);
+            }
+        }
+        while CHAINS > 1 && at < $from.len() {
+            let len = ($from.len() - at).min(bytes_of($s));
+            let $x = $s.load_first(&$from[at..], len);
+            let (result, target) = ($result, &mut $to[at..][..len]);
+            if len == bytes_of($s) { $s.store(result, target) } else { $s.store_first(result, target) }
+            at += len;
+        }
+    }};
+}
+pub(crate) use map;
+
 #[inline(always)]
-pub fn map_in_place<S: Simd>(s: S, bytes: &mut [u8], f: impl Fn(S::Vector) -> S::Vector) {
-    let mut vectors = bytes.chunks_exact_mut(S::BYTES);
-    for vector in &mut vectors {
-        s.store(f(s.load(vector)), vector);
-    }
-    let tail = vectors.into_remainder();
-    if S::LANES > 1 && !tail.is_empty() {
-        s.store_first(f(s.load_first(tail, tail.len())), tail);
-    }
+pub const fn bytes_of<S: Simd>(_: S) -> usize {
+    S::BYTES
 }

@@ -14,6 +14,7 @@ pub(crate) mod fold;
 pub(crate) mod job;
 pub(crate) mod math;
 mod orders;
+pub(crate) mod pieces;
 pub(crate) mod readout;
 pub(crate) mod scan;
 pub(crate) mod soft;

@@ -1,9 +1,9 @@
 //! From pooled sums to a layer's output: scaling, roots, rounding and storing.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
-use super::math::{clamp, map_in_place, root};
-use crate::simd::{Backend, MAX_LANES, Simd, dispatch};
+use super::math::{CHAINS, clamp, map, root};
+use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Root {
@@ -68,8 +68,8 @@ impl Readout {
 
 /// Replaces words by their values.
 pub fn decode(backend: Backend, readout: &Readout, words: &mut [u32]) {
-    let readout = *readout;
-    dispatch!(backend, s => map_in_place(s, cast_slice_mut(words), #[inline(always)] |words| readout.values(s, words)));
+    let (readout, bytes) = (*readout, cast_slice_mut::<u32, u8>(words));
+    dispatch!(backend, s => map!(s, bytes, words => readout.values(s, words)));
 }
 
 /// Pooled words on their way to a row of the output: the first `channels` of each cell's `depth`
@@ -125,11 +125,29 @@ impl Narrow for u32 {
 }
 
 #[inline(always)]
+fn store<S: Simd, O: Narrow>(s: S, lanes: S::Vector, target: &mut [O]) {
+    let target = must_cast_slice_mut(target);
+    if size_of::<O>() == 1 { s.store_narrowed(lanes, target) } else { s.store(lanes, target) }
+}
+
+/// Writes `$result` for each vector `$words` of the row.
+macro_rules! write_each {
+    ($row:ident => $target:ident, $s:ident, $words:ident => $result:expr) => {
+        dispatch!($row.backend, $s => write($s, $row, $target, #[inline(always)] |$words| $result, #[inline(always)] |$words| {
+            let $s = Unrolled::<_, CHAINS>($s);
+            let _ = $s;
+            $result
+        }))
+    };
+}
+
+#[inline(always)]
 fn write<S: Simd, O: Narrow>(
     s: S,
     row: &Row,
     target: &mut [O],
     convert: impl Fn(S::Vector) -> S::Vector,
+    convert_several: impl Fn([S::Vector; CHAINS]) -> [S::Vector; CHAINS],
 ) {
     let Row { words, cells, depth, channels, target_step, .. } = *row;
     // Cells that touch, or have one channel, are one run, so that they fill the lanes.
@@ -139,18 +157,34 @@ fn write<S: Simd, O: Narrow>(
         _ => (cells, channels, 1),
     };
     let whole = if spacing == 1 && size_of::<O>() != 2 { len / S::LANES * S::LANES } else { 0 };
-    for run in 0..runs {
-        let (words, target) = (&words[run * depth..][..len], &mut target[run * target_step..]);
-        for (words, target) in
-            words[..whole].chunks_exact(S::LANES).zip(target[..whole].chunks_exact_mut(S::LANES))
-        {
-            let (lanes, target) = (convert(s.load_words(words)), cast_slice_mut(target));
-            if size_of::<O>() == 1 {
-                s.store_narrowed(lanes, target)
-            } else {
-                s.store(lanes, target)
+    if whole > 0 {
+        // A cell is at most a few vectors, so with several cells those make the inner loop.
+        let vectors = whole / S::LANES;
+        let (outer, inner) = if runs > 1 { (vectors, runs) } else { (1, vectors) };
+        let axes =
+            |cell_step| [(outer, S::LANES), (inner, if runs > 1 { cell_step } else { S::LANES })];
+        let (mut words, mut target) = (
+            Lattice::new(words, axes(depth), S::LANES),
+            LatticeMut::new(target, axes(target_step), S::LANES),
+        );
+        while words.left(0) > 0 {
+            let (mut words, mut target) = (words.take(0), target.take(0));
+            while CHAINS > 1 && words.left(1) >= CHAINS {
+                let mut vectors = [s.zero(); CHAINS];
+                for chain in 0..CHAINS {
+                    vectors[chain] = s.load_words(words.take(1).first());
+                }
+                for lanes in convert_several(vectors) {
+                    store(s, lanes, target.take(1).first());
+                }
+            }
+            while words.left(1) > 0 {
+                store(s, convert(s.load_words(words.take(1).first())), target.take(1).first());
             }
         }
+    }
+    for run in 0..if whole < len { runs } else { 0 } {
+        let (words, target) = (&words[run * depth..], &mut target[run * target_step..]);
         let mut first = whole;
         while first < len {
             let count = (len - first).min(S::LANES);
@@ -176,21 +210,21 @@ fn write<S: Simd, O: Narrow>(
 
 pub fn reals(row: &Row, target: &mut [f32]) {
     let (readout, target) = (*row.readout, cast_slice_mut::<f32, u32>(target));
-    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |words| readout.values(s, words)));
+    write_each!(row => target, s, words => readout.values(s, words));
 }
 
 pub fn sums(row: &Row, target: &mut [i32]) {
     let target = cast_slice_mut::<i32, u32>(target);
-    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |words| words));
+    write_each!(row => target, s, words => words);
 }
 
 #[inline(always)]
 fn rounded<O: Narrow>(row: &Row, target: &mut [O], full_scale: f32) {
     let readout = *row.readout;
-    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |words| {
+    write_each!(row => target, s, words => {
         let scaled = s.mul_f32(clamp(s, readout.values(s, words), 0.0, 1.0), s.splat_f32(full_scale));
         s.f32_to_i32(s.add_f32(scaled, s.splat_f32(0.5)))
-    }));
+    });
 }
 
 fn rounded_u8(row: &Row, target: &mut [u8]) {
@@ -213,13 +247,13 @@ fn exact_root_u8(row: &Row, target: &mut [u8]) {
 #[inline(always)]
 fn exact_u8<const ROOT: bool>(row: &Row, target: &mut [u8]) {
     let divisor = row.readout.divisor();
-    dispatch!(row.backend, s => write(s, row, target, #[inline(always)] |sums| {
+    write_each!(row => target, s, sums => {
         let low = if ROOT { s.rough_root(sums, divisor) } else { s.rough_quotient(sums, divisor) };
         let high = s.add_i32(low, s.splat(1));
         // The least sum that rounds to `high`: (low + 1/2)^2 or low + 1/2, times the divisor.
         let (whole, rest) = if ROOT { (s.mul_i32(low, high), divisor.div_ceil(4)) } else { (low, divisor.div_ceil(2)) };
         s.if_less_i32(sums, s.add_i32(s.mul_i32(whole, s.splat(divisor)), s.splat(rest)), low, high)
-    }));
+    });
 }
 
 /// This needs 64 bits, and top layers are small, so it stays scalar.

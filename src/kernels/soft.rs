@@ -6,75 +6,71 @@
 
 use core::f32::consts::LOG2_E;
 
-use super::fold::{Fold, Members, Reduction, Total, run};
-use super::math::{exp2, mul_add};
-use crate::simd::{Simd, dispatch};
+use super::fold::{BATCH, Fold, Members, Reduction, Total, run};
+use super::math::{layer_exp2, mul_add};
+use crate::simd::{Simd, Unrolled, dispatch};
 
 /// Planes that a row's partial result has.
 pub const PLANES: usize = 3;
 
-struct Soft<const MERGE: bool, const FUSED: bool, const ORDER_FREE: bool>;
+/// From `FROM` planes to `TO`: one to three across a row, and three to one down the rows.
+struct Soft<const FUSED: bool, const ORDER_FREE: bool>;
 
-impl<const MERGE: bool, const FUSED: bool, const ORDER_FREE: bool> Reduction
-    for Soft<MERGE, FUSED, ORDER_FREE>
+impl<const FUSED: bool, const ORDER_FREE: bool, const FROM: usize, const TO: usize>
+    Reduction<FROM, TO> for Soft<FUSED, ORDER_FREE>
 {
-    const LIGHT: bool = false;
+    const LIGHT: bool = !ORDER_FREE && FROM == 1;
 
     #[inline(always)]
-    fn reduce<S: Simd, const N: usize>(s: S, members: Members<S, N>, target: &mut [u8]) {
-        let Fold { members: count, runs, run_bytes, beta, .. } = *members.fold;
-        let extremes = extreme(s, &members, beta >= 0.0);
+    fn reduce<S: Simd, const N: usize>(
+        s: S,
+        mut members: Members<S, N, FROM>,
+    ) -> [[S::Vector; N]; TO] {
+        let (count, beta) = (members.count(), members.fold.beta);
+        let extremes = extreme(s, members, beta >= 0.0);
+        let others = if ORDER_FREE { extreme(s, members, beta < 0.0) } else { extremes };
+        let s = Unrolled::<S, N>(s);
         let rate = s.splat_f32((-beta * LOG2_E).clamp(f32::MIN, f32::MAX));
 
-        let mut weights = [Total::<S, ORDER_FREE>::new(s, count, s.splat_f32(1.0)); N];
-        let mut excesses = weights;
-        if ORDER_FREE {
-            let others = extreme(s, &members, beta < 0.0);
-            for vector in 0..N {
-                excesses[vector] =
-                    Total::new(s, count, s.sub_f32(others[vector], extremes[vector]));
-            }
-        }
-        for age in 0..count {
-            let index = members.by_age(age);
-            let member = members.load(index, 0);
-            for vector in 0..N {
-                let mut excess = s.sub_f32(member[vector], extremes[vector]);
-                let factor = exp2::<S, FUSED>(s, s.mul_f32(excess, rate));
+        let mut weights = Total::<_, ORDER_FREE>::new(s, count, s.splat_f32(1.0));
+        let mut excesses = Total::<_, ORDER_FREE>::new(s, count, s.sub_f32(others, extremes));
+        while members.count() > 0 {
+            let later = members.count().saturating_sub(BATCH);
+            while members.count() > later {
+                let member = members.next();
+                let mut excess = s.sub_f32(member[0], extremes);
+                let factor = layer_exp2::<_, FUSED>(s, s.mul_f32(excess, rate));
                 let mut weight = factor;
-                if MERGE {
-                    let row_weight = members.load(index, plane_bytes(run_bytes))[vector];
-                    let row_excess = members.load(index, 2 * plane_bytes(run_bytes))[vector];
-                    excess = mul_add::<S, FUSED>(s, excess, row_weight, row_excess);
+                if let [_, row_weight, row_excess] = member[..] {
+                    excess = mul_add::<_, FUSED>(s, excess, row_weight, row_excess);
                     weight = s.mul_f32(factor, row_weight);
                 }
-                weights[vector].add(s, weight);
-                excesses[vector].add(s, s.mul_f32(excess, factor));
+                weights.add(s, weight);
+                excesses.add_product::<FUSED>(s, excess, factor);
             }
-            if (age + 1) % Total::<S, ORDER_FREE>::BATCH == 0 {
-                for vector in 0..N {
-                    weights[vector].flush(s);
-                    excesses[vector].flush(s);
-                }
+            if later > 0 {
+                weights.flush(s);
+                excesses.flush(s);
             }
         }
 
-        let mut planes = [extremes; PLANES];
-        for vector in 0..N {
-            let (weight, excess) = (weights[vector].value(s), excesses[vector].value(s));
-            (planes[1][vector], planes[2][vector]) = (weight, excess);
-            if MERGE {
-                planes[0][vector] = s.add_f32(extremes[vector], s.div_f32(excess, weight));
+        let mut planes = [extremes; TO];
+        match &mut planes[..] {
+            [_, weight, excess] => (*weight, *excess) = (weights.value(s), excesses.value(s)),
+            planes => {
+                planes[0] = s.add_f32(extremes, s.div_f32(excesses.value(s), weights.value(s)))
             }
         }
-        for plane in 0..if MERGE { 1 } else { PLANES } {
-            members.store(planes[plane], target, plane * plane_bytes(runs * run_bytes));
-        }
+        planes
     }
 }
 
 #[inline(always)]
-fn extreme<S: Simd, const N: usize>(s: S, members: &Members<S, N>, lowest: bool) -> [S::Vector; N] {
+fn extreme<S: Simd, const N: usize, const FROM: usize>(
+    s: S,
+    members: Members<S, N, FROM>,
+    lowest: bool,
+) -> [S::Vector; N] {
     if lowest {
         members.reduce(
             #[inline(always)]
@@ -88,27 +84,21 @@ fn extreme<S: Simd, const N: usize>(s: S, members: &Members<S, N>, lowest: bool)
     }
 }
 
-/// The room that each plane of a row of `bytes` takes, which keeps the planes on cache lines.
-#[inline(always)]
-pub const fn plane_bytes(bytes: usize) -> usize {
-    bytes.saturating_add(63) & !63
-}
-
 macro_rules! folders {
-    ($($(#[$doc:meta])* $name:ident = $reduction:ty;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $reduction:ty, $from:tt to $to:tt;)*) => {$(
         $(#[$doc])*
         pub fn $name(fold: &Fold, source: &[u8], target: &mut [u8]) {
-            dispatch!(fold.backend, s => run::<_, $reduction>(s, fold, source, target));
+            dispatch!(fold.backend, s => run::<_, $reduction, $from, $to>(s, fold, source, target));
         }
     )*};
 }
 
 folders! {
-    across = Soft<false, true, false>;
-    down = Soft<true, true, false>;
+    across = Soft<true, false>, 1 to PLANES;
+    down = Soft<true, false>, PLANES to 1;
     /// The same bits on every backend.
-    across_alike = Soft<false, false, false>;
+    across_alike = Soft<false, false>, 1 to PLANES;
     /// The same bits on every backend and for any order of the members.
-    across_in_any_order = Soft<false, false, true>;
-    down_alike = Soft<true, false, false>;
+    across_in_any_order = Soft<false, true>, 1 to PLANES;
+    down_alike = Soft<false, false>, PLANES to 1;
 }

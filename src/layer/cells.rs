@@ -1,12 +1,13 @@
 //! Simple cells with thresholds.
 
 use crate::error::{Error, Result, ensure, within};
-use crate::kernels::activate::{Activation, Cell};
+use crate::kernels::activate::{Activation, Cell, SHARED_REACH};
 
 /// `count` cells per template; cell `n` responds with `activation(x + first_offset + n * spacing)`.
 ///
 /// With a sigmoid or a step and [`Mean`](crate::Mean) pooling, they are a cumulative histogram of
-/// the responses `x`. In `u8` layers, sigmoids and Gaussians are rounded to multiples of 1/4096.
+/// the responses `x`. In `u8` layers, sigmoids and Gaussians are rounded to multiples of 1/4096,
+/// and lie within 1/4096 of the formula.
 ///
 /// ```
 /// use ventral::{Activation, Cells};
@@ -52,7 +53,19 @@ impl<'a> Cells<'a> {
     }
 
     pub(crate) fn cell(&self, index: usize) -> Cell<'a> {
-        Cell { activation: self.activation, index, offset: self.offset(index) }
+        Cell {
+            activation: self.activation,
+            index,
+            offset: self.offset(index),
+            shared_offset: self.shared().map(|(_, offset)| offset),
+        }
+    }
+
+    /// The gain and the middle offset, if the cells are sigmoids that can share an exponential.
+    pub(crate) fn shared(&self) -> Option<(f32, f32)> {
+        let Activation::Sigmoid { gain } = self.activation else { return None };
+        let near = gain * (self.spacing * (self.count / 2) as f32).abs() <= SHARED_REACH;
+        (self.count > 1 && near).then(|| (gain, self.offset(self.count / 2)))
     }
 
     pub(crate) fn check(&self) -> Result<()> {

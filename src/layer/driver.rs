@@ -1,6 +1,8 @@
 //! The one loop behind every layer: for each group of templates, bands of placements are compared,
 //! and each row is passed through the cells, pooled and written as soon as it exists.
 
+use core::ops::Range;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::cells::Cells;
@@ -19,10 +21,10 @@ use crate::memory::Arena;
 use crate::simd::Backend;
 use crate::templates::{Bank, Group};
 
-/// Takes the output's row, its first channel, and the words for it.
-pub(super) type Sink<'a> = dyn FnMut(usize, usize, &Row) + 'a;
+/// Takes rows of the output, their first channel, and the words for them.
+pub(super) type Sink<'a> = dyn FnMut(Range<usize>, usize, &Row) + 'a;
 
-type Activate = fn(&mut Rows, usize, &[u32], usize) -> Result<()>;
+type Activate = fn(&mut Rows, usize, &mut [u32], usize) -> Result<()>;
 
 /// The kernels of one call.
 pub(super) struct Stages<'a> {
@@ -92,16 +94,20 @@ impl<'a> Stages<'a> {
     }
 }
 
-/// Applies one cell to a row. The words after the row, up to a whole block, may be read and written.
+/// Applies one cell to `len` values; call it for each in order. The words after them, up to a whole block, may be read and written.
 fn activate<const FUSED: bool>(
     rows: &mut Rows,
     index: usize,
-    values: &[u32],
+    values: &mut [u32],
     len: usize,
 ) -> Result<()> {
     let Rows { stages, channels, depth, .. } = *rows;
     let Some((cells, _)) = stages.cells else { return Ok(()) };
     let (cell, padded) = (cells.cell(index), len.next_multiple_of(BLOCK));
+    if let (0, Some((gain, offset))) = (index, cells.shared()) {
+        let decays = if FUSED { activate::decays_fused } else { activate::decays_alike };
+        decays(stages.backend, gain, offset, &mut values[..len]);
+    }
     let kernel = if FUSED { activate::activate_fused } else { activate::activate_alike };
     kernel(stages.backend, &cell, &values[..padded], &mut rows.activated[..padded]);
     if cells.activation.is_bounded() {
@@ -144,14 +150,7 @@ pub(super) fn run<C: Coefficient>(
         column_pitch: cell_bytes * if sizes.columns == 1 { 1 } else { sizes.stride },
     };
     let Comparison { kernel, parameters, energies: find_energies, .. } = stages.comparison;
-    let mut job = Job {
-        backend: stages.backend,
-        placements,
-        window: sizes.window,
-        parameters,
-        energies: &[],
-        response_step: 1,
-    };
+    let mut job = Job::new(stages.backend, placements, sizes.window, parameters);
     let energies = arena.take::<u32>(sizes.energies / 4);
     if let (Some(find), false) = (find_energies, energies.is_empty()) {
         find(&job, energies, arena.reborrow().take(sizes.line_energies / 4));
@@ -159,25 +158,27 @@ pub(super) fn run<C: Coefficient>(
 
     let (band, activated) =
         (arena.take::<u32>(sizes.band / 4), arena.take::<u32>(sizes.activated / 4));
-    let (slots, pooled) = match sizes.ring {
-        Some(ring) => (arena.take(ring.bytes()), arena.take::<u32>(ring.row_bytes / 4)),
-        None => Default::default(),
-    };
+    let spare = arena.take::<u32>(sizes.spare / 4);
+    let slots = arena.rest();
     let frames = sizes.bank.frames;
     let mut first = 0;
     while first < sizes.bank.count {
-        let channels = if let Group::Blocks(blocks) = bank.group(first, sizes.depth, 0) {
-            blocks.count
-        } else {
-            1
-        };
-        let depth =
-            if first < sizes.bank.in_blocks() { channels.next_multiple_of(BLOCK) } else { 1 };
+        let group = bank.groups(first, sizes.depth);
+        let (channels, depth) =
+            group.blocks.map_or((1, 1), |count| (count, count.next_multiple_of(BLOCK)));
+        job.piece = kernel.joiner.first_piece(sizes.window, depth == 1);
         let layout = [frames, 4 * depth, sizes.output.width];
-        let pooler = sizes.ring.map(|ring| {
-            Pooler::new(stages.backend, stages.folders, sizes.region, layout, ring, slots)
+        let pooler = sizes.history.map(|history| {
+            Pooler::new(
+                stages.backend,
+                stages.folders,
+                sizes.region,
+                layout,
+                history,
+                &mut slots[..history.bytes()],
+            )
         });
-        let mut rows = Rows { sizes, stages, first, channels, depth, pooler, activated, pooled };
+        let mut rows = Rows { sizes, stages, first, channels, depth, pooler, activated };
         let row_words = sizes.columns * frames * depth;
         job.response_step = frames * depth;
 
@@ -186,13 +187,23 @@ pub(super) fn run<C: Coefficient>(
             let band_rows = sizes.band_rows.min(sizes.rows - first_row);
             job.placements = placements.band(first_row, band_rows);
             job.energies = energies.get(first_row * sizes.columns..).unwrap_or_default();
-            for frame in 0..frames {
-                match bank.group(first, sizes.depth, frame) {
-                    Group::Blocks(blocks) => {
-                        (kernel.blocks)(&job, &blocks, &mut band[frame * depth..])
+            let totals = &mut band[..(band_rows * row_words).next_multiple_of(BLOCK)];
+            kernel.joiner.run(&job, totals, spare, |job, responses| {
+                for frame in 0..frames {
+                    match group.in_frame(frame) {
+                        Group::Blocks(blocks) => {
+                            (kernel.blocks)(job, &blocks, &mut responses[frame * depth..])
+                        }
+                        Group::Single(template) => {
+                            (kernel.single)(job, &template, &mut responses[frame..])
+                        }
                     }
-                    Group::Single(template) => (kernel.single)(&job, &template, &mut band[frame..]),
                 }
+            });
+            if let Some(normalise) = stages.comparison.normalise {
+                (0..frames).for_each(|frame| {
+                    normalise(&job, &group.in_frame(frame), &mut band[frame * depth..])
+                });
             }
             if let Some(decode) = stages.decode {
                 decode(
@@ -201,9 +212,7 @@ pub(super) fn run<C: Coefficient>(
                     &mut band[..band_rows * row_words],
                 );
             }
-            for row in 0..band_rows {
-                rows.take(first_row + row, &band[row * row_words..], row_words, sink)?;
-            }
+            rows.take(first_row..first_row + band_rows, band, sink)?;
             first_row += band_rows;
         }
         first += channels;
@@ -250,45 +259,48 @@ struct Rows<'a> {
     depth: usize,
     pooler: Option<Pooler<'a>>,
     activated: &'a mut [u32],
-    pooled: &'a mut [u32],
 }
 
 impl Rows<'_> {
-    /// The row is the first `len` words of `responses`.
-    fn take(&mut self, y: usize, responses: &[u32], len: usize, sink: &mut Sink) -> Result<()> {
+    /// `band` starts with the responses of these rows of placements.
+    #[inline(always)]
+    fn take(&mut self, rows: Range<usize>, band: &mut [u32], sink: &mut Sink) -> Result<()> {
         let Self { sizes, stages, first, channels, depth, .. } = *self;
-        let mut write = |y, cell: usize, words: &[u32]| {
-            let (backend, readout) = (stages.backend, &stages.readout);
-            let row = Row {
-                backend,
-                readout,
-                words,
-                cells: sizes.output.width,
-                depth,
-                channels,
-                target_step: sizes.output.channels,
-            };
-            sink(y, cell * sizes.bank.count + first, &row);
+        let mut write = |rows: Range<usize>, cell: usize, words: &[u32]| {
+            let (backend, readout, target_step) =
+                (stages.backend, &stages.readout, sizes.output.channels);
+            let cells = rows.len() * sizes.output.width;
+            sink(
+                rows,
+                cell * sizes.bank.count + first,
+                &Row { backend, readout, words, cells, depth, channels, target_step },
+            );
         };
-        if self.pooler.as_ref().is_none_or(Pooler::needs_row) {
+        let row_words = sizes.columns * sizes.bank.frames * depth;
+        let mut y = rows.start;
+        while y < rows.end {
+            let (batch, start) = (sizes.batch_rows.min(rows.end - y), (y - rows.start) * row_words);
             for cell in 0..sizes.cells {
-                let mut words = responses;
                 if let Some((_, activate)) = stages.cells {
-                    activate(self, cell, responses, len)?;
-                    words = self.activated;
+                    activate(self, cell, &mut band[start..], batch * row_words)?;
                 }
+                let words = if stages.cells.is_some() { &*self.activated } else { &band[start..] };
                 match &mut self.pooler {
-                    Some(pooler) => pooler.absorb(cell, cast_slice(words)),
-                    None => write(y, cell, words),
+                    Some(pooler) => pooler.absorb(cell, (batch, 4 * row_words), cast_slice(words)),
+                    None => write(y..y + batch, cell, words),
                 }
             }
-        }
-        if let Some(pooler) = &mut self.pooler
-            && let Some(y) = pooler.advance()
-        {
-            for cell in 0..sizes.cells {
-                pooler.drain(cell, cast_slice_mut(self.pooled));
-                write(y, cell, self.pooled);
+            y += batch;
+            let next = sizes.batch_rows.min(sizes.rows - y);
+            let Some(pooler) = &mut self.pooler else { continue };
+            let Some(ready) = pooler.advance(batch, next) else { continue };
+            let pooled = if stages.cells.is_some() { &mut *self.activated } else { &mut *band };
+            for cell in 0..if ready.is_empty() { 0 } else { sizes.cells } {
+                pooler.drain(cell, ready.len(), cast_slice_mut(pooled));
+                write(ready.clone(), cell, pooled);
+            }
+            if next > 0 {
+                pooler.release(ready.len());
             }
         }
         Ok(())

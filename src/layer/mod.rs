@@ -193,7 +193,7 @@ where
     ) -> Result<()> {
         let (bank, backend) = (self.bank.bank(), crate::Backend::current());
         let sizes = self.plan(input.shape()).sizes()?;
-        let mut output = output.shaped(sizes.output)?;
+        let output = output.shaped(sizes.output)?;
         let comparison = self.tuning.comparison(&bank, input.magnitude(backend)?)?;
         let stages = Stages::new::<PixelOf<B>>(
             backend,
@@ -203,8 +203,19 @@ where
             self.pool.pooling(),
         )?;
         let write = writer(&stages)?;
-        driver::run(&sizes, &stages, &bank, input, scratch, &mut |y, channel, row| {
-            write(row, &mut output.row_mut(y)[channel..])
+        let (row_stride, touching) = (output.row_stride(), output.view().as_slice().is_some());
+        let output = output.span();
+        driver::run(&sizes, &stages, &bank, input, scratch, &mut |rows, channel, words| {
+            if touching {
+                return write(words, &mut output[rows.start * row_stride + channel..]);
+            }
+            for (index, y) in rows.enumerate() {
+                let (cells, start) = (sizes.output.width, index * sizes.output.width * words.depth);
+                write(
+                    &readout::Row { words: &words.words[start..], cells, ..*words },
+                    &mut output[y * row_stride + channel..],
+                );
+            }
         })
     }
 }

@@ -1,16 +1,21 @@
 //! A layer's sizes, as constants.
 
-use super::pooler::Ring;
+use super::pooler::History;
 use super::pooling::{Pooling, Region, places};
 use crate::element::{Coefficient, Kind};
 use crate::error::{Error, Result, attempt, ensure, same, within};
 use crate::kernels::job::{BLOCK, EXACT_SQUARES, Window};
+use crate::kernels::pieces::FLOAT_STEPS;
 use crate::map::Shape;
 use crate::memory::{larger, room_for, smaller};
 use crate::templates::BankShape;
 
 /// Templates whose responses are computed and pooled together. A small chip takes fewer, to save RAM.
 const GROUP: usize = if cfg!(portable_backend) { 2 * BLOCK } else { BLOCK };
+
+/// The bytes of responses that a `u8` and an `f32` layer work on at a time, unless one row is more.
+/// Fewer, longer kernel calls are faster for as long as they stay in the first-level cache.
+const BUDGET: [usize; 2] = if cfg!(portable_backend) { [9 << 10, 32 << 10] } else { [0; 2] };
 
 /// The shapes of a [`Layer`](crate::Layer) without its templates, to size buffers at compile time.
 ///
@@ -59,14 +64,17 @@ pub(crate) struct Sizes {
     pub cells: usize,
     /// The most templates in a group, and the words that each response of the group takes.
     pub depth: usize,
-    /// Rows of placements that a kernel takes at once.
+    /// Rows of placements that are compared at once, and that pass through the cells at once.
     pub band_rows: usize,
+    pub batch_rows: usize,
     pub staged: usize,
     pub energies: usize,
     pub line_energies: usize,
     pub band: usize,
+    /// Two more bands, if the window is summed in pieces.
+    pub spare: usize,
     pub activated: usize,
-    pub ring: Option<Ring>,
+    pub history: Option<History>,
 }
 
 impl Plan {
@@ -173,32 +181,42 @@ impl Plan {
             if overreads || !padded.equals(input) { padded.len() * pixel_bytes + 3 } else { 0 };
         let has_energies =
             normalised || (self.expands && in_blocks > 0 && bank.window.len() <= EXACT_SQUARES);
+        let line_sums = (padded.height * columns).next_multiple_of(BLOCK);
+        let copies = if normalised && window.steps_per_line() > FLOAT_STEPS { 3 } else { 1 };
         let (energies, line_energies) =
-            if has_energies { (4 * rows * columns, 4 * padded.height * columns) } else { (0, 0) };
+            if has_energies { (4 * rows * columns, 4 * copies * line_sums) } else { (0, 0) };
 
-        // Enough placements to fill the tiles, and for a long window to reuse its templates in cache.
-        let wanted = match (cfg!(portable_backend), depth, window.lines * window.steps_per_line()) {
-            (false, ..) => 1,
-            (_, 1, _) => 512,
-            (_, _, 64..) => 64,
-            _ => 32,
-        };
-        let band_rows = smaller(rows, usize::div_ceil(wanted, columns));
+        let steps = window.lines * window.steps_per_line();
         let row = columns.saturating_mul(bank.frames).saturating_mul(4 * depth);
-        let band = row.saturating_mul(band_rows).saturating_add(4 * BLOCK);
-        let activated = if self.cells.is_some() { row.saturating_add(4 * BLOCK) } else { 0 };
-        let pools = members > 1 || region.stride > 1;
-        let ring = if pools {
-            Some(Ring::new(region.height, across.saturating_mul(4 * depth), cells, self.soft))
-        } else {
-            None
-        };
-        let (ring_bytes, pooled) =
-            if let Some(ring) = ring { (ring.bytes(), ring.row_bytes) } else { (0, 0) };
+        let budget = BUDGET[(pixel_bytes > 1) as usize];
+        // A long window takes enough placements to make reading its templates worth while.
+        let least_rows =
+            if steps >= 64 && cfg!(portable_backend) { usize::div_ceil(64, columns) } else { 1 };
+        let batch_rows = smaller(rows, larger(1, budget / 2 / row));
+        let band_rows = smaller(rows, larger(least_rows, batch_rows));
+        let batch_rows = if self.cells.is_some() { batch_rows } else { band_rows };
+        let mut band = row.saturating_mul(band_rows).saturating_add(4 * BLOCK);
+        let spare = if steps > FLOAT_STEPS { band.saturating_mul(2) } else { 0 };
+        let mut activated =
+            if self.cells.is_some() { (row * batch_rows).saturating_add(4 * BLOCK) } else { 0 };
+        let (mut history, mut history_bytes) = (None, 0);
+        if members > 1 || region.stride > 1 {
+            let pooled_row = across.saturating_mul(4 * depth);
+            let room =
+                History::new(region, [rows, batch_rows], pooled_row, cells, self.soft, budget / 2);
+            // The rows that were just absorbed are free to hold the pooled ones.
+            let pooled = pooled_row.saturating_mul(room.most_ready(region));
+            if self.cells.is_some() {
+                activated = larger(activated, pooled)
+            } else {
+                band = larger(band, pooled)
+            }
+            (history, history_bytes) = (Some(room), room.bytes());
+        }
 
         let scratch = larger(
             room_for(&[staged, energies, line_energies]),
-            room_for(&[staged, energies, band, activated, ring_bytes, pooled]),
+            room_for(&[staged, energies, band, spare, activated, history_bytes]),
         );
         ensure!(
             scratch <= isize::MAX as usize,
@@ -218,12 +236,14 @@ impl Plan {
             cells,
             depth,
             band_rows,
+            batch_rows,
             staged,
             energies,
             line_energies,
             band,
+            spare,
             activated,
-            ring,
+            history,
         })
     }
 }

@@ -4,14 +4,14 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::encoder::{Encoder, ShapeRule};
 use super::plan::expect_sizes;
-use super::pooler::{Folders, Members, Pooler, Ring, check_sum};
+use super::pooler::{Folders, History, Members, Pooler, check_sum};
 use super::pooling::{Area, Pooling, Region};
 use crate::element::{Element, Kind, Pixel, full_scale};
 use crate::error::{Result, attempt};
 use crate::kernels::readout::{self, Readout, Row};
 use crate::kernels::scan;
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
-use crate::memory::{Arena, room_for};
+use crate::memory::{Arena, larger, room_for, smaller};
 use crate::simd::Backend;
 
 /// Pools each channel of a map over local regions or globally.
@@ -35,14 +35,19 @@ pub struct Pool<K = Pooling, A = Region> {
     area: A,
 }
 
+/// The input that is checked and pooled at a time, while it is in cache.
+const BATCH_BYTES: usize = if cfg!(portable_backend) { 16 << 10 } else { 0 };
+
 /// Buffers are counted in bytes.
 #[derive(Clone, Copy)]
 struct Sizes {
     output: Shape,
     region: Region,
-    /// Whether `u8` rows are pooled as floats.
+    batch_rows: usize,
+    /// Not 0 if `u8` rows are pooled as floats.
     widened: usize,
-    ring: Ring,
+    history: History,
+    pooled: usize,
     scratch: usize,
 }
 
@@ -61,16 +66,22 @@ const fn sizes<T: Pixel>(pooling: Pooling, region: Region, input: Shape) -> Resu
     let (region, down, across) = attempt!(region.on(input.height, input.width));
     let output = Shape::new(down, across, input.channels);
     let widens = matches!((T::KIND, pooling), (Kind::U8, Pooling::Mean | Pooling::Soft(_)));
-    let (widened, member_bytes) =
-        if widens { (4 * input.row_len(), 4) } else { (0, size_of::<T>()) };
-    let ring = Ring::new(
-        region.height,
+    let member_bytes = if widens { 4 } else { size_of::<T>() };
+    let batch_rows =
+        smaller(input.height, larger(1, BATCH_BYTES / (input.row_len() * member_bytes)));
+    let widened = if widens { 4 * input.row_len() * batch_rows } else { 0 };
+    let soft = matches!(pooling, Pooling::Soft(_));
+    let history = History::new(
+        region,
+        [input.height, batch_rows],
         output.row_len() * member_bytes,
         1,
-        matches!(pooling, Pooling::Soft(_)),
+        soft,
+        0,
     );
-    let scratch = room_for(&[widened, ring.bytes(), output.row_len() * 4]);
-    Ok(Sizes { output, region, widened, ring, scratch })
+    let pooled = history.most_ready(region) * output.row_len() * member_bytes;
+    let scratch = room_for(&[widened, history.bytes(), pooled]);
+    Ok(Sizes { output, region, batch_rows, widened, history, pooled, scratch })
 }
 
 impl<K: Into<Pooling> + Copy, A: Area> Pool<K, A> {
@@ -154,46 +165,78 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
             folders,
             sizes.region,
             layout,
-            sizes.ring,
-            arena.take(sizes.ring.bytes()),
+            sizes.history,
+            arena.take(sizes.history.bytes()),
         );
-        let pooled = arena.take::<u32>(sizes.output.row_len());
+        let pooled = arena.take::<u32>(sizes.pooled.div_ceil(4));
 
-        for row in input.rows() {
-            // Checking each row just before its use reads the input from memory once.
-            check_sum(pooling, row.view().magnitude(backend)?, members)?;
-            if pooler.needs_row() && sizes.widened > 0 {
-                scan::widen(backend, cast_slice(row), widened);
-                pooler.absorb(0, cast_slice(widened));
-            } else if pooler.needs_row() {
-                pooler.absorb(0, cast_slice(row));
-            }
-            let Some(y) = pooler.advance() else { continue };
-            let target = output.row_mut(y);
-            if O::KIND == T::KIND && count == 1 && sizes.widened == 0 {
-                pooler.drain(0, cast_slice_mut(target));
-                continue;
-            }
-            pooler.drain(0, cast_slice_mut(pooled));
-            if kind == Members::Bytes {
-                target
-                    .iter_mut()
-                    .zip(cast_slice::<u32, u8>(pooled))
-                    .for_each(|(to, from)| *to = O::from_real(from.to_real()));
+        for y in (0..shape.height).step_by(sizes.batch_rows) {
+            let rows = sizes.batch_rows.min(shape.height - y);
+            let batch = input.crop(y, 0, rows, shape.width)?;
+            check_sum(pooling, batch.magnitude(backend)?, members)?;
+            if widened.is_empty() {
+                pooler.absorb(
+                    0,
+                    (rows, batch.row_stride() * size_of::<T>()),
+                    cast_slice(batch.span()),
+                );
             } else {
-                let len = pooled.len();
-                let row = Row {
-                    backend,
-                    readout: &readout,
-                    words: pooled,
-                    cells: 1,
-                    depth: len,
-                    channels: len,
-                    target_step: len,
-                };
-                super::writer_of::<O>(readout::ROUNDED)(&row, target);
+                for (row, floats) in batch.rows().zip(widened.chunks_exact_mut(shape.row_len())) {
+                    scan::widen(backend, cast_slice(row), floats);
+                }
+                pooler.absorb(0, (rows, 4 * shape.row_len()), cast_slice(widened));
             }
+            let Some(ready) = pooler.advance(rows, sizes.batch_rows.min(shape.height - y - rows))
+            else {
+                continue;
+            };
+            if !ready.is_empty() {
+                let target =
+                    output.view_mut().crop(ready.start, 0, ready.len(), sizes.output.width)?;
+                if O::KIND == T::KIND
+                    && count == 1
+                    && widened.is_empty()
+                    && target.view().as_slice().is_some()
+                {
+                    pooler.drain(0, ready.len(), cast_slice_mut(target.span()));
+                } else {
+                    pooler.drain(0, ready.len(), cast_slice_mut(pooled));
+                    write(backend, (kind != Members::Bytes).then_some(&readout), pooled, target);
+                }
+            }
+            pooler.release(ready.len());
         }
         Ok(())
+    }
+}
+
+/// Converts pooled rows: floats with a readout, else bytes.
+fn write<O: Element>(
+    backend: Backend,
+    readout: Option<&Readout>,
+    pooled: &[u32],
+    mut target: MapMut<O>,
+) {
+    let len = target.shape().row_len();
+    for y in 0..target.shape().height {
+        if let Some(readout) = readout {
+            let row = Row {
+                backend,
+                readout,
+                words: &pooled[y * len..],
+                cells: 1,
+                depth: len,
+                channels: len,
+                target_step: len,
+            };
+            super::writer_of::<O>(readout::ROUNDED)(&row, target.row_mut(y));
+        } else {
+            let bytes = &cast_slice::<u32, u8>(pooled)[y * len..];
+            target
+                .row_mut(y)
+                .iter_mut()
+                .zip(bytes)
+                .for_each(|(to, from)| *to = O::from_real(from.to_real()));
+        }
     }
 }

@@ -1,11 +1,13 @@
-//! Pooling row by row: across each row as it arrives, then down a ring of the last rows.
+//! Pooling rows as they arrive: across them at once, and down when enough of them have gathered.
+
+use core::ops::Range;
 
 use super::pooling::{Pooling, Region};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::fold::{self, Fold, Folder};
 use crate::kernels::soft;
-use crate::memory::padded;
-use crate::simd::Backend;
+use crate::memory::{padded, smaller};
+use crate::simd::{Axis, Backend};
 
 /// What the rows hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,110 +61,152 @@ pub(super) fn check_sum(pooling: Pooling, magnitude: f32, members: usize) -> Res
     Ok(())
 }
 
-/// The layout of the rows that are already pooled across: for each cell, `rows` slots.
+/// Room for rows that are pooled across but not yet down: for each cell and plane, `rows` of them.
 #[derive(Clone, Copy)]
-pub(crate) struct Ring {
+pub(crate) struct History {
     rows: usize,
-    /// One row of the output.
-    pub row_bytes: usize,
-    slot_bytes: usize,
+    /// Enough for one row of the output.
+    row_bytes: usize,
+    planes: usize,
     cells: usize,
 }
 
-impl Ring {
-    pub const fn new(rows: usize, row_bytes: usize, cells: usize, soft: bool) -> Self {
-        let slot_bytes = if soft {
-            soft::plane_bytes(row_bytes).saturating_mul(soft::PLANES)
-        } else {
-            padded(row_bytes)
-        };
-        Self { rows, row_bytes, slot_bytes, cells }
+impl History {
+    /// For `total` rows that arrive `batch` at a time, in about `budget` bytes if the region allows.
+    pub const fn new(
+        region: Region,
+        [total, batch]: [usize; 2],
+        row_bytes: usize,
+        cells: usize,
+        soft: bool,
+        budget: usize,
+    ) -> Self {
+        let all =
+            Self { rows: total, row_bytes, planes: if soft { soft::PLANES } else { 1 }, cells };
+        // Rows that a later region needs are moved to the front, so on a host leave room to spread that cost.
+        let kept = if cfg!(portable_backend) { 2 * (region.height - 1) } else { region.height - 1 };
+        if all.bytes() <= budget { all } else { Self { rows: smaller(total, kept + batch), ..all } }
+    }
+
+    const fn plane_bytes(self) -> usize {
+        padded(self.rows.saturating_mul(self.row_bytes))
     }
 
     pub const fn bytes(self) -> usize {
-        self.slot_bytes.saturating_mul(self.rows).saturating_mul(self.cells)
+        self.plane_bytes().saturating_mul(self.planes * self.cells)
+    }
+
+    /// The most output rows that can be ready at once.
+    pub const fn most_ready(self, region: Region) -> usize {
+        complete(self.rows, region)
+    }
+}
+
+/// How many regions fit down this many rows.
+#[inline]
+const fn complete(rows: usize, region: Region) -> usize {
+    match rows.checked_sub(region.height) {
+        Some(spare) if region.stride == 1 => spare + 1,
+        Some(spare) => spare / region.stride + 1,
+        None => 0,
     }
 }
 
 pub(super) struct Pooler<'a> {
     folders: Folders,
     across: Fold,
-    down: Fold,
-    ring: Ring,
+    region: Region,
+    history: History,
     slots: &'a mut [u8],
-    stride: usize,
-    /// The slot of the current row.
-    slot: usize,
-    /// Rows to come before the next region is complete, this one included.
-    missing: usize,
+    /// One row of the output, as it lies in the slots.
+    row_bytes: usize,
+    filled: usize,
+    /// The slot of the next region's top row, which lies ahead if the stride skips rows.
+    top: usize,
     output_row: usize,
 }
 
 impl<'a> Pooler<'a> {
     /// For rows whose cells are `frames` responses of `cell_bytes` each, pooled into `columns` cells.
+    #[inline]
     pub fn new(
         backend: Backend,
         folders: Folders,
         region: Region,
         [frames, cell_bytes, columns]: [usize; 3],
-        ring: Ring,
+        history: History,
         slots: &'a mut [u8],
     ) -> Self {
-        let across = Fold {
-            beta: folders.beta,
-            ..Fold::new(backend, region.width * frames, cell_bytes, cell_bytes)
-        };
-        let down = Fold {
-            members: region.height,
-            member_step: ring.slot_bytes,
-            run_bytes: columns * cell_bytes,
-            ..across
-        };
-        let across = across.repeated(columns, region.stride * frames * cell_bytes);
+        let across = Fold::new(
+            backend,
+            (region.width * frames, cell_bytes),
+            (columns, region.stride * frames * cell_bytes),
+            cell_bytes,
+        );
+        let across = Fold { beta: folders.beta, plane_step: history.plane_bytes(), ..across };
         Self {
             folders,
             across,
-            down,
-            ring,
+            region,
+            history,
             slots,
-            stride: region.stride,
-            slot: 0,
-            missing: region.height,
+            row_bytes: columns * cell_bytes,
+            filled: 0,
+            top: 0,
             output_row: 0,
         }
     }
 
-    /// Whether any region covers the current row.
-    pub fn needs_row(&self) -> bool {
-        self.missing <= self.ring.rows
+    #[inline]
+    fn start(&self, cell: usize, slot: usize) -> usize {
+        cell * self.history.planes * self.across.plane_step + slot * self.row_bytes
     }
 
-    /// Pools one cell's part of the current row across.
-    pub fn absorb(&mut self, cell: usize, row: &[u8]) {
-        (self.folders.across)(
-            &self.across,
-            row,
-            &mut self.slots[(cell * self.ring.rows + self.slot) * self.ring.slot_bytes..],
-        );
+    /// Pools one cell's part of the next `rows` across.
+    #[inline]
+    pub fn absorb(&mut self, cell: usize, rows: Axis, source: &[u8]) {
+        let start = self.start(cell, self.filled);
+        self.across.rows = rows;
+        (self.folders.across)(&self.across, source, &mut self.slots[start..]);
     }
 
-    /// Moves on a row, and returns the row of the output that is now ready, if one is.
-    pub fn advance(&mut self) -> Option<usize> {
-        self.slot = if self.slot + 1 == self.ring.rows { 0 } else { self.slot + 1 };
-        self.down.first_member = self.slot;
-        self.missing -= 1;
-        (self.missing == 0).then(|| {
-            (self.missing, self.output_row) = (self.stride, self.output_row + 1);
-            self.output_row - 1
+    /// Counts `rows` as absorbed. If the `next` would not fit, or there are none, returns the rows of
+    /// the output that are ready; [`drain`](Self::drain) each cell and then [`release`](Self::release) them.
+    #[inline]
+    pub fn advance(&mut self, rows: usize, next: usize) -> Option<Range<usize>> {
+        self.filled += rows;
+        let due = next == 0 || self.filled + next > self.history.rows;
+        due.then(|| {
+            self.output_row
+                ..self.output_row + complete(self.filled.saturating_sub(self.top), self.region)
         })
     }
 
-    /// Pools one cell's part of the row that is ready down.
-    pub fn drain(&self, cell: usize, target: &mut [u8]) {
+    /// Pools one cell's part of the `ready` rows down.
+    #[inline]
+    pub fn drain(&self, cell: usize, ready: usize, target: &mut [u8]) {
+        let Fold { backend, beta, plane_step, .. } = self.across;
+        let down = Fold::new(
+            backend,
+            (self.region.height, self.row_bytes),
+            (ready, self.region.stride * self.row_bytes),
+            self.row_bytes,
+        );
         (self.folders.down)(
-            &self.down,
-            &self.slots[cell * self.ring.rows * self.ring.slot_bytes..],
+            &Fold { beta, plane_step, ..down },
+            &self.slots[self.start(cell, self.top)..],
             target,
         );
+    }
+
+    /// Drops the rows that no later region covers.
+    pub fn release(&mut self, ready: usize) {
+        let top = self.top + ready * self.region.stride;
+        let dropped = top.min(self.filled);
+        for plane in self.slots.chunks_exact_mut(self.across.plane_step) {
+            plane.copy_within(dropped * self.row_bytes..self.filled * self.row_bytes, 0);
+        }
+        (self.top, self.filled, self.output_row) =
+            (top - dropped, self.filled - dropped, self.output_row + ready);
     }
 }

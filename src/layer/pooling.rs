@@ -16,7 +16,8 @@ pub enum Pooling {
     /// The members' mean.
     Mean,
     /// The mean weighted by `exp(-beta * member)`, for this beta. It is the plain mean at 0, and
-    /// tends to the minimum for a large beta and to the maximum for a very negative one.
+    /// tends to the minimum for a large beta and to the maximum for a very negative one. From
+    /// `u8` pixels it is within 1e-4 of the members' range.
     Soft(f32),
 }
 

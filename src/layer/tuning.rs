@@ -4,10 +4,10 @@ use crate::element::{Coefficient, Kind, Pixel};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::catalog::{self, Kernel};
 use crate::kernels::energy::{self, Energies};
-use crate::kernels::job::{EXACT_SQUARES, Parameters};
+use crate::kernels::job::{EXACT_SQUARES, Job, Parameters};
 use crate::kernels::readout::{self, Readout, Root, Writers};
 use crate::metric::{Choice, Exponent, Metric};
-use crate::templates::Bank;
+use crate::templates::{Bank, Group};
 
 /// What a layer's simple cells compute with templates of `C`: any [`Metric`] on `f32` or `u8`
 /// templates, and [`Dot`] or [`Cosine`] on `f32` or `i8` ones.
@@ -29,6 +29,8 @@ pub struct Comparison<'a> {
     pub kernel: Kernel,
     pub parameters: Parameters<'a>,
     pub energies: Option<Energies>,
+    /// Turns a group's dot products into cosines.
+    pub(crate) normalise: Option<fn(&Job, &Group, &mut [u32])>,
     pub readout: Readout,
     pub writers: Writers,
     /// No `f32` layer's response is larger.
@@ -90,7 +92,7 @@ impl<T: Pixel, M: Metric<T>> sealed::Tuning<T> for M {
         } else if readout.integer {
             writers = readout::EXACT_MEANS;
         }
-        Ok(Comparison { kernel, parameters, energies, readout, writers, reach })
+        Ok(Comparison { kernel, parameters, energies, normalise: None, readout, writers, reach })
     }
 }
 
@@ -101,6 +103,7 @@ fn products<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison
         kernel: catalog::F32_PRODUCT,
         parameters: Parameters::NONE,
         energies: None,
+        normalise: None,
         readout: Readout::PLAIN,
         writers: readout::ROUNDED,
         reach: 1.0,
@@ -123,18 +126,26 @@ fn products<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison
 
 #[inline(always)]
 fn cosines<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'static>> {
-    let (kernel, energies): (Kernel, Energies) = if C::KIND == Kind::F32 {
+    let energies: Energies = if C::KIND == Kind::F32 {
         let largest = magnitude.max(bank.magnitude());
         ensure!(
             (largest * largest * bank.shape().window.len() as f32).is_finite(),
             Error::Overflow
         );
-        (catalog::F32_COSINE, energy::inverse_f32_lengths)
+        energy::inverse_f32_lengths
     } else {
-        (catalog::U8_COSINE, energy::inverse_u8_lengths)
+        energy::inverse_u8_lengths
+    };
+    let normalise = |job: &Job, group: &Group, responses: &mut [u32]| match group {
+        Group::Blocks(blocks) => {
+            energy::normalise_blocks(job, blocks, C::KIND != Kind::F32, responses)
+        }
+        Group::Single(template) => {
+            energy::normalise_single(job, template, C::KIND != Kind::F32, responses)
+        }
     };
     Ok(Comparison {
-        kernel,
+        normalise: Some(normalise),
         energies: Some(energies),
         readout: Readout::PLAIN,
         reach: 1.0,

@@ -181,7 +181,13 @@ impl<'a, T: Copy> MapView<'a, T> {
     }
 }
 
-impl<T: Copy> MapMut<'_, T> {
+impl<'a, T: Copy> MapMut<'a, T> {
+    /// As [`MapView::span`].
+    #[inline]
+    pub(crate) fn span(self) -> &'a mut [T] {
+        self.elements
+    }
+
     /// Row `y`.
     ///
     /// # Panics

@@ -39,6 +39,7 @@ impl Simd for Avx2 {
     type Vector = __m256i;
     const LANES: usize = 8;
     const REGISTERS: usize = 16;
+    const FUSES: bool = true;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {

@@ -35,6 +35,7 @@ impl Simd for Avx512 {
     type Vector = __m512i;
     const LANES: usize = 16;
     const REGISTERS: usize = 32;
+    const FUSES: bool = true;
     const PREFERS_SIGNED_DOT: bool = true;
 
     #[inline(always)]

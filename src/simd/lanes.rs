@@ -14,6 +14,8 @@ pub(crate) trait Simd: Copy {
     const BYTES: usize = 4 * Self::LANES;
     /// Registers that can hold a `Vector`; sizes the tiles.
     const REGISTERS: usize;
+    /// Whether [`Simd::mul_add_f32`] costs no more than an addition.
+    const FUSES: bool = false;
     /// Whether [`Simd::dot_i8`] is one instruction where [`Simd::dot_u8`] is several.
     const PREFERS_SIGNED_DOT: bool = false;
 
@@ -116,6 +118,19 @@ pub(crate) trait Simd: Copy {
         load_first_by_mask(self, bytes, len)
     }
 
+    /// Reads the last `len < BYTES` bytes into some lanes, and zeros into the others. Which lanes
+    /// depends only on the two lengths.
+    #[inline(always)]
+    fn load_last(self, bytes: &[u8], len: usize) -> Self::Vector {
+        match bytes.len().checked_sub(Self::BYTES) {
+            Some(start) if Self::LANES > 1 && Self::LANES < MAX_LANES => {
+                let last = self.load(&bytes[start..]);
+                self.xor(last, self.and(last, self.load(leading_ones(Self::BYTES - len))))
+            }
+            _ => self.load_first(&bytes[bytes.len() - len..], len),
+        }
+    }
+
     /// Writes as many of the vector's bytes as `bytes` holds, which is at most `BYTES`.
     #[inline(always)]
     fn store_first(self, vector: Self::Vector, bytes: &mut [u8]) {
@@ -149,12 +164,12 @@ pub(crate) trait Simd: Copy {
 
     #[inline(always)]
     fn load_words(self, words: &[u32]) -> Self::Vector {
-        self.load(bytemuck::cast_slice(&words[..Self::LANES]))
+        self.load(bytemuck::must_cast_slice(&words[..Self::LANES]))
     }
 
     #[inline(always)]
     fn store_words(self, vector: Self::Vector, words: &mut [u32]) {
-        self.store(vector, bytemuck::cast_slice_mut(&mut words[..Self::LANES]));
+        self.store(vector, bytemuck::must_cast_slice_mut(&mut words[..Self::LANES]));
     }
 }
 

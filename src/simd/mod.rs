@@ -7,16 +7,20 @@ mod avx2;
 mod avx512;
 mod backend;
 mod lanes;
+mod lattice;
 #[cfg(portable_backend)]
 mod portable;
 #[cfg(scalar_backend)]
 mod scalar;
+mod unrolled;
 #[cfg(x86_backends)]
 mod x86;
 
 pub use backend::Backend;
 pub(crate) use backend::{Token, dispatch};
 pub(crate) use lanes::{MAX_LANES, Simd};
+pub(crate) use lattice::{Axis, Lattice, LatticeMut};
+pub(crate) use unrolled::Unrolled;
 
 #[cfg(target_endian = "big")]
 compile_error!("ventral reads bytes as little-endian lanes and needs a little-endian target");

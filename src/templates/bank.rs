@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 use super::{BankBuilder, BankShape};
 use crate::element::{Coefficient, Kind, known_as};
 use crate::error::{Error, Result, ensure, fits, same};
-use crate::kernels::job::{Blocks, Single};
+use crate::kernels::job::{BLOCK, Blocks, Single};
 use crate::kernels::scan;
 use crate::map::{AsMap, AsMapMut};
 use crate::simd::Backend;
@@ -81,6 +81,33 @@ impl<B: AsBank + ?Sized> AsBank for &B {
 pub(crate) enum Group<'a> {
     Blocks(Blocks<'a>),
     Single(Single<'a>),
+}
+
+/// The same templates in every frame.
+pub(crate) struct Groups<'a> {
+    words: &'a [u32],
+    /// How many they are, if they lie in blocks.
+    pub blocks: Option<usize>,
+    frame_words: usize,
+    steps: usize,
+    line_stride: usize,
+}
+
+impl<'a> Groups<'a> {
+    #[inline]
+    pub fn in_frame(&self, frame: usize) -> Group<'a> {
+        let words = &self.words[frame * self.frame_words..];
+        match self.blocks {
+            Some(count) => {
+                Group::Blocks(Blocks { words, block_words: (self.steps + 1) * BLOCK, count })
+            }
+            None => Group::Single(Single {
+                bytes: cast_slice(words),
+                line_stride: self.line_stride,
+                header: words[self.steps],
+            }),
+        }
+    }
 }
 
 impl<'a, C: Coefficient> Bank<'a, C> {
@@ -187,26 +214,23 @@ impl<'a, C: Coefficient> Bank<'a, C> {
         self.magnitude
     }
 
-    /// Up to `most` templates of one frame from `first` on, which starts a block or is a single.
-    pub(crate) fn group(&self, first: usize, most: usize, frame: usize) -> Group<'a> {
-        let (slot, in_blocks) = (self.shape.slot::<C>(first, frame), self.shape.in_blocks());
-        if first < in_blocks {
-            let (words, block_words) = (&self.words[slot.header..], self.shape.block_words::<C>());
-            Group::Blocks(Blocks { words, block_words, count: most.min(in_blocks - first) })
-        } else {
-            let line_stride = 4 * self.shape.walk::<C>().steps_per_line();
-            Group::Single(Single {
-                bytes: cast_slice(&self.words[slot.first..]),
-                line_stride,
-                header: self.words[slot.header],
-            })
+    /// Up to `most` templates from `first` on, which starts a block or is a single.
+    #[inline]
+    pub(crate) fn groups(&self, first: usize, most: usize) -> Groups<'a> {
+        let (shape, slot) = (self.shape, self.shape.slot::<C>(first, 0));
+        Groups {
+            words: &self.words[slot.first.min(slot.header)..],
+            blocks: (first < shape.in_blocks()).then(|| most.min(shape.in_blocks() - first)),
+            frame_words: shape.frame_words::<C>(),
+            steps: shape.steps::<C>(),
+            line_stride: 4 * shape.walk::<C>().steps_per_line(),
         }
     }
 
     fn largest_coefficient(&self) -> f32 {
         let (backend, mut largest) = (Backend::current(), 0);
         for frame in 0..self.shape.frames {
-            let starts = (0..self.shape.in_blocks()).step_by(crate::kernels::job::BLOCK);
+            let starts = (0..self.shape.in_blocks()).step_by(BLOCK);
             for index in starts.chain(self.shape.in_blocks()..self.shape.count) {
                 let slot = self.shape.slot::<C>(index, frame);
                 let coefficients =

@@ -49,6 +49,7 @@ impl BankShape {
         room_for(&[self.words::<C>().saturating_mul(4)])
     }
 
+    #[inline]
     pub(crate) const fn check(self) -> Result<()> {
         ensure!(self.count > 0 && self.frames > 0 && !self.window.is_empty(), Error::Empty);
         attempt!(within("the number of elements in a window", self.window.len(), Self::MAX_WINDOW));
@@ -56,6 +57,7 @@ impl BankShape {
         within("the number of elements in a bank", elements, Shape::MAX_LEN)
     }
 
+    #[inline]
     pub(crate) const fn walk<C>(self) -> Window {
         Window {
             lines: self.window.height,
@@ -63,11 +65,13 @@ impl BankShape {
         }
     }
 
+    #[inline]
     pub(crate) const fn steps<C>(self) -> usize {
         self.window.height.saturating_mul(self.walk::<C>().steps_per_line())
     }
 
     /// How many templates lie in blocks; the others are singles.
+    #[inline]
     pub(crate) const fn in_blocks(self) -> usize {
         if self.count % BLOCK <= MOST_SINGLES {
             self.count - self.count % BLOCK
@@ -76,14 +80,17 @@ impl BankShape {
         }
     }
 
+    #[inline]
     pub(crate) const fn block_words<C>(self) -> usize {
         self.steps::<C>().saturating_add(1).saturating_mul(BLOCK)
     }
 
+    #[inline]
     pub(crate) const fn single_words<C>(self) -> usize {
         (self.steps::<C>() / BLOCK + 1).saturating_mul(BLOCK)
     }
 
+    #[inline]
     pub(crate) const fn frame_words<C>(self) -> usize {
         let blocks = self.in_blocks().div_ceil(BLOCK).saturating_mul(self.block_words::<C>());
         blocks.saturating_add(
@@ -91,6 +98,7 @@ impl BankShape {
         )
     }
 
+    #[inline]
     pub(crate) const fn slot<C>(self, index: usize, frame: usize) -> Slot {
         let frame_start = frame * self.frame_words::<C>();
         if index < self.in_blocks() {

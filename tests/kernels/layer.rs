@@ -146,10 +146,15 @@ impl Case {
             .padding(self.padding[0], self.padding[1])
             .pool(self.pooling, self.region);
         let on_grid = size_of::<C>() == 1 && matches!(self.activation, 0 | 3);
-        let tolerance = if on_grid { 5e-4 } else { 1e-5 };
+        let coarse = if size_of::<C>() == 1 && matches!(self.pooling, Pooling::Soft(_)) {
+            1e-4
+        } else {
+            0.0
+        };
+        let tolerance = coarse + if on_grid { 5e-4 } else { 1e-5 };
         match self.cells() {
             Some((cells, _)) => check_outputs(&layer.cells(cells), input, &expected, tolerance),
-            None => check_outputs(&layer, input, &expected, 2e-6),
+            None => check_outputs(&layer, input, &expected, coarse + 2e-6),
         }
     }
 

@@ -27,7 +27,7 @@ fn any_pooling() -> impl Strategy<Value = Pooling> {
 }
 
 fn any_region() -> impl Strategy<Value = Region> {
-    let local = (1..5usize, 1..5usize, 1..6usize)
+    let local = (1..7usize, 1..7usize, prop_oneof![Just(1), 1..8usize])
         .prop_map(|(height, width, stride)| Region::new(height, width, stride));
     prop_oneof![2 => local, 1 => Just(Region::SINGLE), 1 => Just(Region::GLOBAL)]
 }

@@ -1,105 +1,141 @@
 //! Lanes across a window's elements, summed at the end: for two patches, or one long template.
 
-use super::{lanes_of, over_pieces};
+use super::unit_weight;
 use crate::kernels::job::{Job, Parameters, Single};
-use crate::kernels::terms::{Sum, Term, piece_limit};
-use crate::simd::{MAX_LANES, Simd};
+use crate::kernels::terms::{Join, Sum, Term};
+use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
-/// Independent accumulators. An ordered term has as many as make 16 lanes, on every backend.
-struct Sums<S: Simd, T> {
+/// `COUNT` independent accumulators.
+struct Sums<'a, S: Simd, T, const COUNT: usize> {
     s: S,
     term: T,
-    sums: [Sum<S>; MAX_LANES],
+    parameters: &'a Parameters<'a>,
+    sums: [Sum<S>; COUNT],
 }
 
-impl<S: Simd, T: Term> Sums<S, T> {
-    const COUNT: usize = match (T::ORDERED, S::LANES) {
-        (true, lanes) => MAX_LANES / lanes,
-        (false, 1) => 1,
-        (false, _) => 4,
+/// Evaluates `$body` with `$count` accumulators: as many as give floats at least 16 lanes in all, and
+/// an ordered term exactly 16, on every backend.
+macro_rules! with_count {
+    ($count:ident => $body:expr) => {
+        with_count!($count => $body, 1 2 4 16)
     };
+    ($count:ident => $body:expr, $($size:literal)*) => {
+        $(if const { accumulators::<S, T>() == $size } {
+            const $count: usize = $size;
+            $body
+        } else)* {
+            unreachable!()
+        }
+    };
+}
 
+const fn accumulators<S: Simd, T: Term>() -> usize {
+    match (T::ORDERED, S::LANES, T::JOIN) {
+        (true, lanes, _) | (_, lanes @ 1, Join::AddFloats | Join::Own) => MAX_LANES / lanes,
+        (_, 1, _) => 1,
+        // Integer additions are quick, and long steps hide their own latency.
+        (_, _, Join::AddIntegers | Join::Larger) => 2,
+        _ => 4,
+    }
+}
+
+impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
     #[inline(always)]
-    fn new(s: S, parameters: &Parameters) -> Self {
-        Self { s, term: T::new(parameters), sums: [[s.zero(); 2]; MAX_LANES] }
+    fn new(s: S, parameters: &'a Parameters<'a>) -> Self {
+        Self { s, term: T::new(parameters), parameters, sums: [[s.zero(); 2]; COUNT] }
     }
 
-    /// Adds the first `len` bytes of `a` and `b`, weighted by the measure from byte `first_weight` on.
+    /// Adds `a` and `b`, of one length, weighted by the measure from byte `first_weight` on.
     #[inline(always)]
-    fn add_line(
-        &mut self,
-        a: &[u8],
-        b: &[u8],
-        len: usize,
-        parameters: &Parameters,
-        first_weight: usize,
-    ) {
-        let (s, term, group) = (self.s, self.term, Self::COUNT * S::BYTES);
+    fn add_line(&mut self, a: &[u8], b: &[u8], first_weight: usize) {
+        let (s, term, parameters, len) = (self.s, self.term, self.parameters, a.len());
         let weighted = T::WEIGHTED && !parameters.weights.is_empty();
-        let b = if T::READS_TEMPLATE { b } else { a };
-        let weights = if weighted { &parameters.weights[first_weight..] } else { a };
-        let unit = s.splat(T::UNIT_WEIGHT);
-
-        let whole = len / group * group;
-        let groups = a[..whole].chunks_exact(group).zip(b[..whole].chunks_exact(group));
-        for (index, (a, b)) in groups.enumerate() {
-            for vector in 0..Self::COUNT {
-                let at = vector * S::BYTES;
+        let (b, weights) =
+            (&b[..len], if weighted { &parameters.weights[first_weight..][..len] } else { a });
+        let unit = s.splat(unit_weight::<T>(parameters));
+        macro_rules! add {
+            ($vector:expr, $bytes:ident => $load:expr) => {{
                 let weight = if weighted {
-                    term.weigh(s, s.load(&weights[index * group + at..]), parameters)
+                    term.weigh(
+                        s,
+                        {
+                            let $bytes = weights;
+                            $load
+                        },
+                        parameters,
+                    )
                 } else {
                     unit
                 };
-                self.sums[vector] =
-                    term.add(s, self.sums[vector], s.load(&a[at..]), s.load(&b[at..]), weight);
+                self.sums[$vector] = term.add(
+                    s,
+                    self.sums[$vector],
+                    {
+                        let $bytes = a;
+                        $load
+                    },
+                    {
+                        let $bytes = b;
+                        $load
+                    },
+                    weight,
+                );
+            }};
+        }
+
+        let (group, mut at) = (COUNT * S::BYTES, 0);
+        while at + group <= len {
+            for vector in 0..COUNT {
+                add!(vector, bytes => s.load(&bytes[at..at + group][vector * S::BYTES..]));
+            }
+            at += group;
+        }
+        for vector in 0..COUNT {
+            if at + S::BYTES <= len {
+                add!(vector, bytes => s.load(&bytes[at..]));
+                at += S::BYTES;
+            } else if T::ORDERED && at < len {
+                add!(vector, bytes => s.load_first(&bytes[at..], len - at));
+                at = len;
             }
         }
-        // Past the end both sides read as zero, which adds nothing to any term.
-        for vector in 0..Self::COUNT {
-            let at = whole + vector * S::BYTES;
-            if at < len {
-                let len = (len - at).min(S::BYTES);
-                let weight = if weighted {
-                    term.weigh(s, s.load_first(&weights[at..], len), parameters)
-                } else {
-                    unit
-                };
-                let (a, b) = (s.load_first(&a[at..], len), s.load_first(&b[at..], len));
-                self.sums[vector] = term.add(s, self.sums[vector], a, b, weight);
-            }
+        // The lanes past the end read as zeros on both sides, which add nothing to any term.
+        if !T::ORDERED && at < len {
+            add!(COUNT - 1, bytes => s.load_last(bytes, len - at));
         }
     }
 
     /// Joins all lanes into the first, halving each time.
     #[inline(always)]
-    fn total(self) -> Sum<S> {
-        let Self { s, term, mut sums } = self;
-        for vector in 0..Self::COUNT {
+    fn response(self) -> u32 {
+        let Self { s, term, mut sums, .. } = self;
+        for vector in 0..COUNT {
             sums[vector] = term.settle(s, sums[vector]);
         }
-        for round in 0..Self::COUNT.ilog2() {
-            let half = Self::COUNT >> (round + 1);
+        for round in 0..const { COUNT.ilog2() } {
+            let half = COUNT >> (round + 1);
             for vector in 0..half {
                 sums[vector] = term.join(s, sums[vector], sums[vector + half]);
             }
         }
         let mut total = sums[0];
-        for round in 0..S::LANES.ilog2() {
+        for round in 0..const { S::LANES.ilog2() } {
             let half = S::LANES >> (round + 1);
             total =
                 term.join(s, total, [s.upper_lanes(total[0], half), s.upper_lanes(total[1], half)]);
         }
-        total
+        s.first_lane(term.response(s, total))
     }
 }
 
 /// The response of two slices of equal length, at most [`SHORT_PAIR`](crate::kernels::catalog::SHORT_PAIR) bytes.
 #[inline(always)]
 pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
-    let mut sums = Sums::<S, T>::new(s, parameters);
-    sums.add_line(a, b, a.len(), parameters, 0);
-    let term = sums.term;
-    s.first_lane(term.response(s, sums.total()))
+    with_count!(COUNT => {
+        let mut sums = Sums::<S, T, COUNT>::new(s, parameters);
+        sums.add_line(a, b, 0);
+        sums.response()
+    })
 }
 
 #[inline(always)]
@@ -109,42 +145,34 @@ pub fn across_elements<S: Simd, T: Term>(
     template: &Single,
     responses: &mut [u32],
 ) {
-    let job = &{ *job };
-    let (grid, window, term) = (job.placements, job.window, T::new(job.parameters));
-    let (limit, granule) = piece_limit::<T>(lanes_of::<S, T>());
-    let first_piece = window.first_piece(limit, granule);
-    for row in 0..grid.rows {
-        for column in 0..grid.columns {
-            let patch = &grid.bytes[row * grid.row_pitch + column * grid.column_pitch..];
-            let [[response]] = over_pieces(
-                s,
-                term,
-                job,
-                first_piece,
-                #[inline(always)]
-                |piece| {
-                    let mut sums = Sums::<S, T>::new(s, job.parameters);
-                    let start = 4 * piece.first_step;
-                    let len = (4 * piece.steps).min(window.line_bytes - start);
-                    for line in piece.first_line..piece.first_line + piece.lines {
-                        let pixels = &patch[line * grid.line_stride + start..];
-                        let template = if T::READS_TEMPLATE {
-                            &template.bytes[line * template.line_stride + start..]
-                        } else {
-                            &[]
-                        };
-                        sums.add_line(
-                            pixels,
-                            template,
-                            len,
-                            job.parameters,
-                            line * window.line_bytes + start,
-                        );
-                    }
-                    [[sums.total()]]
-                },
-            );
-            responses[(row * grid.columns + column) * job.response_step] = s.first_lane(response);
+    let Job { placements: grid, window, piece, response_step, .. } = *job;
+    let (len, corner) = (window.bytes_in(piece), |line_stride| {
+        piece.first_line * line_stride + 4 * piece.first_step
+    });
+    let axes = [
+        (grid.rows, grid.row_pitch),
+        (grid.columns, grid.column_pitch),
+        (piece.lines, grid.line_stride),
+    ];
+    let mut pixels = Lattice::new(&grid.bytes[corner(grid.line_stride)..], axes, len);
+    let (lines, line_stride) =
+        if T::READS_TEMPLATE { (template.bytes, template.line_stride) } else { (grid.bytes, 0) };
+    let lines = Lattice::new(&lines[corner(line_stride)..], [(piece.lines, line_stride)], len);
+    let axes = [(grid.rows, grid.columns * response_step), (grid.columns, response_step)];
+    let mut responses = LatticeMut::new(responses, axes, 1);
+    while pixels.left(0) > 0 {
+        let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
+        while pixels.left(1) > 0 {
+            let (mut pixels, mut lines) = (pixels.take(1), lines);
+            responses.take(1).first()[0] = with_count!(COUNT => {
+                let mut sums = Sums::<S, T, COUNT>::new(s, job.parameters);
+                while pixels.left(2) > 0 {
+                    let line = piece.lines - pixels.left(2);
+                    let first_weight = corner(window.line_bytes) + line * window.line_bytes;
+                    sums.add_line(pixels.take(2).first(), lines.take(0).first(), first_weight);
+                }
+                sums.response()
+            });
         }
     }
 }

@@ -7,8 +7,9 @@ mod templates;
 pub use elements::pair;
 pub use templates::across_templates;
 
-use super::job::{Job, Parameters, Piece, Single, Window};
-use super::terms::{Sum, Term};
+use super::job::{Job, Parameters, Single};
+use super::pieces::LONG_LINE;
+use super::terms::Term;
 use crate::simd::{MAX_LANES, Simd};
 
 /// Compares one template with every placement, in whichever order takes fewer vector steps.
@@ -39,75 +40,72 @@ fn placements_are_cheaper<T: Term>(Job { placements, window, .. }: &Job, lanes: 
     /// What starting a line and summing across the lanes cost, in vector steps.
     const LINE: u64 = 1;
     const LANE_SUM: u64 = 8;
+    if placements.count() == 1 || window.steps_per_line() >= LONG_LINE {
+        return false;
+    }
     let line_span = (placements.columns - 1) * placements.column_pitch + T::ELEMENT_BYTES;
     let tile_span = 4 * lanes * T::ELEMENT_BYTES;
     let tiles = (placements.rows * line_span.div_ceil(tile_span))
         .min(((placements.rows - 1) * placements.row_pitch + line_span).div_ceil(tile_span));
     let (lines, steps) = (window.lines as u64, window.steps_per_line());
     let per_placement = lines * (steps.div_ceil(lanes) as u64 + LINE) + LANE_SUM;
-    placements.count() > 1
-        && 4 * tiles as u64 * lines * (steps as u64) < placements.count() as u64 * per_placement
+    4 * tiles as u64 * lines * (steps as u64) < placements.count() as u64 * per_placement
 }
 
-/// The responses of a tile, given the settled sums of each piece of the window.
-#[inline(always)]
-fn over_pieces<S: Simd, T: Term, const ROWS: usize, const VECTORS: usize>(
+/// The weights of a piece's steps, each in every lane.
+struct Weights<'a, S: Simd, T> {
     s: S,
     term: T,
-    job: &Job,
-    first: Piece,
-    sums_of: impl Fn(Piece) -> [[Sum<S>; VECTORS]; ROWS],
-) -> [[S::Vector; VECTORS]; ROWS] {
-    let whole = first.lines == job.window.lines && first.steps == job.window.steps_per_line();
-    let mut carried = None;
-    let mut piece = first;
-    let totals = loop {
-        let sums = sums_of(piece);
-        if whole {
-            break sums;
-        }
-        let totals = carried.get_or_insert([[[s.zero(); 2]; VECTORS]; ROWS]);
-        for row in 0..ROWS {
-            for vector in 0..VECTORS {
-                totals[row][vector] =
-                    term.carry(s, totals[row][vector], sums[row][vector], job.parameters.shift);
-            }
-        }
-        match job.window.next_piece(first, piece) {
-            Some(next) => piece = next,
-            None => break *totals,
-        }
-    };
-    let mut responses = [[s.zero(); VECTORS]; ROWS];
-    for row in 0..ROWS {
-        for vector in 0..VECTORS {
-            responses[row][vector] = term.response(s, totals[row][vector]);
-        }
-    }
-    responses
+    job: &'a Job<'a>,
+    /// The uniform measure's weights of a whole step and of a line's last one.
+    unit: [S::Vector; 2],
+    tail_mask: u32,
 }
 
-/// The weight of one step, in every lane.
-#[inline(always)]
-fn step_weight<S: Simd, T: Term>(
-    s: S,
-    term: T,
-    parameters: &Parameters,
-    window: Window,
-    line: usize,
-    step: usize,
-) -> S::Vector {
-    let inside = if T::ELEMENT_BYTES < 4 && step + 1 == window.steps_per_line() {
-        window.tail_mask()
-    } else {
-        u32::MAX
-    };
-    if T::WEIGHTED && !parameters.weights.is_empty() {
-        let weights = word_at(parameters.weights, line * window.line_bytes + 4 * step);
-        term.weigh(s, s.splat(weights & inside), parameters)
-    } else {
-        s.splat(T::UNIT_WEIGHT & inside)
+impl<'a, S: Simd, T: Term> Weights<'a, S, T> {
+    #[inline(always)]
+    fn new(s: S, job: &'a Job<'a>) -> Self {
+        let tail_mask = if T::ELEMENT_BYTES == 4 {
+            u32::MAX
+        } else {
+            u32::MAX >> (8 * (job.window.bytes_in(job.piece).wrapping_neg() % 4))
+        };
+        let unit = unit_weight::<T>(job.parameters);
+        Self {
+            s,
+            term: T::new(job.parameters),
+            job,
+            unit: [s.splat(unit), s.splat(unit & tail_mask)],
+            tail_mask,
+        }
     }
+
+    /// `line` and `step` count from the piece's corner.
+    #[inline(always)]
+    fn of_step(&self, line: usize, step: usize, last: bool) -> S::Vector {
+        let Job { parameters, window, piece, .. } = self.job;
+        if T::WEIGHTED && !parameters.weights.is_empty() {
+            let weights = word_at(
+                parameters.weights,
+                (piece.first_line + line) * window.line_bytes + 4 * (piece.first_step + step),
+            );
+            self.term.weigh(
+                self.s,
+                self.s.splat(if last { weights & self.tail_mask } else { weights }),
+                parameters,
+            )
+        } else if last {
+            self.unit[1]
+        } else {
+            self.unit[0]
+        }
+    }
+}
+
+/// For floats this is a 1 that the compiler cannot see, lest it undo a product that is there on purpose.
+#[inline(always)]
+fn unit_weight<T: Term>(parameters: &Parameters) -> u32 {
+    if T::ELEMENT_BYTES == 4 { parameters.weight_scale.to_bits() } else { T::UNIT_WEIGHT }
 }
 
 /// The four bytes at `offset`, with zeros for any past the end.

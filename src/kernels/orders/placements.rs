@@ -1,9 +1,9 @@
 //! Lanes across neighbouring placements, with the template broadcast: for few templates on a wide map.
 
-use super::{over_pieces, step_weight, word_at};
-use crate::kernels::job::{Job, Piece, Single};
-use crate::kernels::terms::{Sum, Term, piece_limit};
-use crate::simd::{MAX_LANES, Simd};
+use super::Weights;
+use crate::kernels::job::{Job, Single};
+use crate::kernels::terms::{Sum, Term};
+use crate::simd::{Lattice, MAX_LANES, Simd};
 
 /// A tile is four vectors: the responses at `4 * LANES` consecutive elements of the map, of which
 /// those that are placements are kept. It runs on into the next rows when they are near.
@@ -16,8 +16,7 @@ pub fn across_placements<S: Simd, T: Term>(
 ) {
     let job = &{ *job };
     let (grid, term) = (job.placements, T::new(job.parameters));
-    let (limit, granule) = piece_limit::<T>(1);
-    let first_piece = job.window.first_piece(limit, granule);
+    let weights = Weights::<S, T>::new(s, job);
     let (tile_len, pitch) = (4 * S::LANES, grid.column_pitch / T::ELEMENT_BYTES);
     let dense = pitch == 1 && job.response_step == 1;
     let mut tile = [0; 4 * MAX_LANES];
@@ -25,14 +24,7 @@ pub fn across_placements<S: Simd, T: Term>(
     let (mut row, mut column) = (0, 0);
     while row < grid.rows {
         let start = row * grid.row_pitch + column * grid.column_pitch;
-        let [mut vectors] = over_pieces(
-            s,
-            term,
-            job,
-            first_piece,
-            #[inline(always)]
-            |piece| [sum_piece(s, term, job, piece, &grid.bytes[start..], template)],
-        );
+        let mut vectors = tile_responses(s, term, &weights, &grid.bytes[start..], template);
         if T::ELEMENT_BYTES == 1 {
             // Vector v holds the placements v, v + 4, v + 8 and so on.
             let (even, odd) =
@@ -77,44 +69,60 @@ pub fn across_placements<S: Simd, T: Term>(
 }
 
 #[inline(always)]
-fn sum_piece<S: Simd, T: Term>(
+fn tile_responses<S: Simd, T: Term>(
     s: S,
     term: T,
-    job: &Job,
-    piece: Piece,
+    weights: &Weights<S, T>,
     map: &[u8],
     template: &Single,
-) -> [Sum<S>; 4] {
+) -> [S::Vector; 4] {
     // A lane of bytes spans four placements' starts, so the vectors begin one byte apart.
     let spread = if T::ELEMENT_BYTES == 1 { 1 } else { S::BYTES };
-    let mut sums = [[s.zero(); 2]; 4];
-    for line in piece.first_line..piece.first_line + piece.lines {
-        for step in piece.first_step..piece.first_step + piece.steps {
-            let weight = step_weight(s, term, job.parameters, job.window, line, step);
-            let word = if T::READS_TEMPLATE {
-                word_at(template.bytes, line * template.line_stride + 4 * step)
+    let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
+    let map = &map[piece.first_line * line_stride + 4 * piece.first_step..];
+    let corner = piece.first_line * template.line_stride + 4 * piece.first_step;
+    let axes = |line_stride| [(piece.lines, line_stride), (piece.steps, 4)];
+    let words = if T::READS_TEMPLATE {
+        Some(Lattice::new(&template.bytes[corner..], axes(template.line_stride), 4))
+    } else {
+        None
+    };
+
+    let mut sums: [Sum<S>; 4] = [[s.zero(); 2]; 4];
+    macro_rules! add {
+        ($line:ident, $step:ident, $last:expr, $vector:ident => $pixels:expr) => {{
+            let weight = weights.of_step($line, $step, $last);
+            let word = if let Some(words) = &words {
+                bytemuck::pod_read_unaligned(words.at([$line, $step]))
             } else {
                 0
             };
-            let rest = &map[line * job.placements.line_stride + 4 * step..];
-            let mut pixels = [s.zero(); 4];
-            if rest.len() >= 3 * spread + S::BYTES {
-                for vector in 0..4 {
-                    pixels[vector] = s.load(&rest[vector * spread..]);
-                }
-            } else {
-                for vector in 0..4 {
-                    let rest = rest.get(vector * spread..).unwrap_or_default();
-                    pixels[vector] = s.load_first(rest, rest.len().min(S::BYTES));
-                }
+            for $vector in 0..4 {
+                sums[$vector] = term.add(s, sums[$vector], $pixels, s.splat(word), weight);
             }
-            for vector in 0..4 {
-                sums[vector] = term.add(s, sums[vector], pixels[vector], s.splat(word), weight);
+        }};
+    }
+    let reach = 3 * spread + S::BYTES;
+    if (piece.lines - 1) * line_stride + 4 * (piece.steps - 1) + reach <= map.len() {
+        let pixels = Lattice::new(map, axes(line_stride), reach);
+        for line in 0..piece.lines {
+            for step in 0..piece.steps {
+                add!(line, step, step + 1 == piece.steps, vector => s.load(&pixels.at([line, step])[vector * spread..]));
+            }
+        }
+    } else {
+        for line in 0..piece.lines {
+            for step in 0..piece.steps {
+                add!(line, step, step + 1 == piece.steps, vector => {
+                    let rest = map.get(line * line_stride + 4 * step + vector * spread..).unwrap_or_default();
+                    s.load_first(rest, rest.len().min(S::BYTES))
+                });
             }
         }
     }
+    let mut responses = [s.zero(); 4];
     for vector in 0..4 {
-        sums[vector] = term.settle(s, sums[vector]);
+        responses[vector] = term.response(s, term.settle(s, sums[vector]));
     }
-    sums
+    responses
 }

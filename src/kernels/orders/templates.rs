@@ -1,9 +1,9 @@
 //! Lanes across templates, with the pixels broadcast: no sums across lanes, and pooling is lane-wise.
 
-use super::{over_pieces, step_weight};
-use crate::kernels::job::{BLOCK, Blocks, Job, Piece};
-use crate::kernels::terms::{Cost, Sum, Term, piece_limit};
-use crate::simd::Simd;
+use super::Weights;
+use crate::kernels::job::{BLOCK, Blocks, Job};
+use crate::kernels::terms::{Cost, Sum, Term};
+use crate::simd::{Lattice, LatticeMut, Simd};
 
 /// Compares every placement with every template of `blocks`. The pixels must extend to the end of
 /// the last placement's last step.
@@ -11,191 +11,210 @@ use crate::simd::Simd;
 pub fn across_templates<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mut [u32]) {
     let mut lane = 0;
     while lane < blocks.count {
-        // Each tile is as large as leaves registers for its operands. The four numbers are its
-        // placements, two smaller counts for what is left over, and its vectors of templates.
+        // Each tile, of placements by vectors, is as large as leaves registers for its operands.
         lane += if const { matches!(T::COST, Cost::Heavy) } {
-            sweep::<S, T, 4, 4, 1, 1>(s, job, blocks, lane, responses)
-        } else if const { S::LANES == BLOCK && matches!(T::COST, Cost::Medium) } {
-            sweep::<S, T, 8, 8, 4, 1>(s, job, blocks, lane, responses)
+            sweep::<S, T, 2, 1>(s, job, blocks, lane, responses)
+        } else if const { matches!(T::COST, Cost::Medium) } {
+            sweep::<S, T, 4, 1>(s, job, blocks, lane, responses)
         } else if const { S::LANES == BLOCK } {
             if blocks.count - lane > BLOCK {
-                sweep::<S, T, 8, 7, 4, 2>(s, job, blocks, lane, responses)
+                sweep::<S, T, 8, 2>(s, job, blocks, lane, responses)
             } else {
-                sweep::<S, T, 8, 7, 4, 1>(s, job, blocks, lane, responses)
+                sweep::<S, T, 8, 1>(s, job, blocks, lane, responses)
             }
         } else if const { S::REGISTERS < 16 } {
-            sweep::<S, T, 1, 1, 1, 4>(s, job, blocks, lane, responses)
+            sweep::<S, T, 1, 4>(s, job, blocks, lane, responses)
         } else if const { S::REGISTERS > 16 } {
-            sweep::<S, T, 4, 3, 1, 4>(s, job, blocks, lane, responses)
-        } else if const { T::ELEMENT_BYTES == 4 && matches!(T::COST, Cost::Light) } {
-            sweep::<S, T, 6, 5, 3, 2>(s, job, blocks, lane, responses)
+            sweep::<S, T, 4, 4>(s, job, blocks, lane, responses)
+        } else if const { T::ELEMENT_BYTES == 4 } {
+            sweep::<S, T, 6, 2>(s, job, blocks, lane, responses)
         } else {
-            sweep::<S, T, 4, 3, 1, 2>(s, job, blocks, lane, responses)
+            sweep::<S, T, 4, 2>(s, job, blocks, lane, responses)
         };
     }
 }
 
+/// An axis of the grid of placements.
+#[derive(Clone, Copy)]
+struct GridAxis {
+    count: usize,
+    /// From one placement to the next, in the map's bytes and in the order of responses.
+    pitch: usize,
+    index_step: usize,
+}
+
+/// Tiles that lie side by side `along` the grid, from placement `first` on, in each line `across` it.
+struct Strip<'a> {
+    job: &'a Job<'a>,
+    blocks: &'a Blocks<'a>,
+    lane: usize,
+    along: GridAxis,
+    across: GridAxis,
+    first: usize,
+    tiles: usize,
+}
+
 /// Covers all placements for the templates from `lane` on, and returns how many templates that was.
 #[inline(always)]
-fn sweep<
-    S: Simd,
-    T: Term,
-    const LARGE: usize,
-    const MEDIUM: usize,
-    const SMALL: usize,
-    const VECTORS: usize,
->(
+fn sweep<S: Simd, T: Term, const MOST_PLACES: usize, const VECTORS: usize>(
     s: S,
     job: &Job,
     blocks: &Blocks,
     lane: usize,
     responses: &mut [u32],
 ) -> usize {
-    let count = job.placements.count();
-    let tiles = count.div_ceil(LARGE);
-    // Large and medium tiles together often fit exactly. Otherwise the last tile steps back over
-    // placements that are already done.
-    let exact = MEDIUM < LARGE && tiles * MEDIUM <= count;
-    let large = if exact { count - tiles * MEDIUM } else { count / LARGE };
-    let left = count - large * LARGE;
-    let responses = &mut responses[lane..];
-    strip::<S, T, LARGE, VECTORS>(s, job, blocks, lane, 0, large, responses);
-    if exact || (left > SMALL && count >= MEDIUM) {
-        let tiles = left.div_ceil(MEDIUM);
-        strip::<S, T, MEDIUM, VECTORS>(
-            s,
-            job,
-            blocks,
-            lane,
-            count - tiles * MEDIUM,
-            tiles,
-            responses,
-        );
-    } else if left > 1 && count >= SMALL {
-        let tiles = left / SMALL;
-        strip::<S, T, SMALL, VECTORS>(s, job, blocks, lane, count - left, tiles, responses);
-        strip::<S, T, SMALL, VECTORS>(
-            s,
-            job,
-            blocks,
-            lane,
-            count - SMALL,
-            usize::from(left > tiles * SMALL),
-            responses,
-        );
-    } else {
-        strip::<S, T, 1, VECTORS>(s, job, blocks, lane, count - left, left, responses);
+    let grid = &job.placements;
+    let columns = GridAxis { count: grid.columns, pitch: grid.column_pitch, index_step: 1 };
+    let rows = GridAxis { count: grid.rows, pitch: grid.row_pitch, index_step: grid.columns };
+    let (along, across) =
+        if grid.columns < MOST_PLACES.min(grid.rows) { (rows, columns) } else { (columns, rows) };
+
+    // Tiles of two neighbouring sizes cover any count exactly.
+    let tiles = along.count.div_ceil(MOST_PLACES);
+    let mut places = MOST_PLACES;
+    while tiles * (places - 1) >= along.count {
+        places -= 1;
+    }
+    let larger = along.count - tiles * (places - 1);
+    for (places, first, tiles) in
+        [(places, 0, larger), (places - 1, larger * places, tiles - larger)]
+    {
+        let strip = Strip { job, blocks, lane, along, across, first, tiles };
+        macro_rules! by_size {
+            ($($size:literal)*) => {
+                match places {
+                    _ if tiles == 0 => {}
+                    // Where tiles can be large, the smallest are too rare to be worth their code.
+                    $($size if const { $size <= MOST_PLACES && 2 * $size >= MOST_PLACES } => {
+                        s.enter(#[inline(always)] || strip.run::<S, T, $size, VECTORS>(s, responses))
+                    })*
+                    _ => {
+                        let strip = Strip { tiles: tiles * places, ..strip };
+                        s.enter(#[inline(always)] || strip.run::<S, T, 1, VECTORS>(s, responses))
+                    }
+                }
+            };
+        }
+        by_size!(2 3 4 5 6 7 8);
     }
     VECTORS * S::LANES
 }
 
-/// Computes `tiles` consecutive tiles of `PLACES` placements, from placement `first` on.
-#[inline(always)]
-fn strip<S: Simd, T: Term, const PLACES: usize, const VECTORS: usize>(
-    s: S,
-    job: &Job,
-    blocks: &Blocks,
-    lane: usize,
-    first: usize,
-    tiles: usize,
-    responses: &mut [u32],
-) {
-    if tiles == 0 {
-        return;
-    }
-    s.enter(
-        #[inline(always)]
-        move || {
-            let job = &{ *job };
-            let (grid, term) = (job.placements, T::new(job.parameters));
-            let (limit, granule) = piece_limit::<T>(1);
-            let first_piece = job.window.first_piece(limit, granule);
-            let span = (job.window.lines - 1) * grid.line_stride + 4 * job.window.steps_per_line();
+impl Strip<'_> {
+    /// The innermost loops of every layer.
+    #[inline(always)]
+    fn run<S: Simd, T: Term, const PLACES: usize, const VECTORS: usize>(
+        &self,
+        s: S,
+        responses: &mut [u32],
+    ) {
+        let Self { job, blocks, lane, along, across, first, tiles } = *self;
+        let (piece, line_stride, line_steps) =
+            (job.piece, job.placements.line_stride, job.window.steps_per_line());
+        let (term, weights) = (T::new(job.parameters), Weights::<S, T>::new(s, job));
+        let places = |across_step, along_step| {
+            [(across.count, across_step), (tiles, PLACES * along_step), (PLACES, along_step)]
+        };
 
-            // Equal lengths let one bounds check serve all of a tile's slices.
-            let mut templates = [&blocks.words[..0]; VECTORS];
+        let corner = first * along.pitch + piece.first_line * line_stride + 4 * piece.first_step;
+        let [a, b, c] = places(across.pitch, along.pitch);
+        let mut pixels = Lattice::new(
+            &job.placements.bytes[corner..],
+            [a, b, c, (piece.lines, line_stride), (piece.steps, 4)],
+            4,
+        );
+
+        let block = &blocks.words[lane / BLOCK * blocks.block_words + lane % BLOCK..];
+        let vectors = (VECTORS, if S::LANES == BLOCK { blocks.block_words } else { S::LANES });
+        let steps = &block[(1 + piece.first_line * line_steps + piece.first_step) * BLOCK..];
+        let templates = Lattice::new(
+            steps,
+            [vectors, (piece.lines, line_steps * BLOCK), (piece.steps, BLOCK)],
+            S::LANES,
+        );
+
+        let (first, step) = (first * along.index_step, job.response_step);
+        let axes = places(across.index_step * step, along.index_step * step);
+        let mut responses =
+            LatticeMut::new(&mut responses[first * step + lane..], axes, VECTORS * S::LANES);
+        let (mut energies, mut headers) = (None, [s.zero(); VECTORS]);
+        if T::EXPANDED {
+            energies = Some(Lattice::new(
+                &job.energies[first..],
+                places(across.index_step, along.index_step),
+                1,
+            ));
             for vector in 0..VECTORS {
-                let lane = lane + vector * S::LANES;
-                let start = lane / BLOCK * blocks.block_words + lane % BLOCK;
-                templates[vector] = &blocks.words[start..][..blocks.block_words - BLOCK + S::LANES];
+                headers[vector] = s.load_words(&block[vector * vectors.1..]);
             }
+        }
 
-            let row = if first < grid.columns { 0 } else { first / grid.columns };
-            let (mut row_start, mut column) = (row * grid.row_pitch, first - row * grid.columns);
-            for tile in 0..tiles {
-                let mut patches = [&grid.bytes[..0]; PLACES];
-                for place in 0..PLACES {
-                    patches[place] = &grid.bytes[row_start + column * grid.column_pitch..][..span];
-                    column += 1;
-                    if column == grid.columns {
-                        (row_start, column) = (row_start + grid.row_pitch, 0);
+        while pixels.left(0) > 0 {
+            let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
+            let mut energies =
+                if let Some(energies) = &mut energies { Some(energies.take(0)) } else { None };
+            while pixels.left(1) > 0 {
+                let (mut pixels, mut templates) = (pixels.take(1), templates);
+                let mut sums: [[Sum<S>; VECTORS]; PLACES] = [[[s.zero(); 2]; VECTORS]; PLACES];
+                while pixels.left(3) > 0 {
+                    let line = piece.lines - pixels.left(3);
+                    let (mut pixels, mut templates) = (pixels.take(3), templates.take(1));
+                    macro_rules! add {
+                        ($last:expr) => {{
+                            let weight = weights.of_step(line, piece.steps - pixels.left(4), $last);
+                            let (pixels, templates) = (pixels.take(4), templates.take(2));
+                            let mut lanes = [s.zero(); VECTORS];
+                            for vector in 0..VECTORS {
+                                lanes[vector] = s.load_words(templates.at([vector, 0, 0]));
+                            }
+                            for place in 0..PLACES {
+                                let word = s.splat(bytemuck::pod_read_unaligned(
+                                    pixels.at([0, 0, place, 0, 0]),
+                                ));
+                                for vector in 0..VECTORS {
+                                    sums[place][vector] = term.add(
+                                        s,
+                                        sums[place][vector],
+                                        word,
+                                        lanes[vector],
+                                        weight,
+                                    );
+                                }
+                            }
+                        }};
+                    }
+                    if const { T::ELEMENT_BYTES == 1 && matches!(T::COST, Cost::Light) } {
+                        // Apart, only a line's last step pays for its mask.
+                        while pixels.left(4) > 1 {
+                            add!(false);
+                        }
+                        add!(true);
+                    } else {
+                        while pixels.left(4) > 0 {
+                            add!(pixels.left(4) == 1);
+                        }
                     }
                 }
-                let sums = over_pieces(
-                    s,
-                    term,
-                    job,
-                    first_piece,
-                    #[inline(always)]
-                    |piece| sum_piece(s, term, job, piece, &patches, &templates),
-                );
 
-                let first = first + tile * PLACES;
-                let energies =
-                    if T::EXPANDED { &job.energies[first..][..PLACES] } else { &[0; PLACES] };
+                let mut responses = responses.take(1);
+                let mut energies =
+                    if let Some(energies) = &mut energies { Some(energies.take(1)) } else { None };
                 for place in 0..PLACES {
-                    let row =
-                        &mut responses[(first + place) * job.response_step..][..VECTORS * S::LANES];
+                    let energy = s.splat(if let Some(energies) = &mut energies {
+                        energies.take(2).first()[0]
+                    } else {
+                        0
+                    });
+                    let mut target = responses.take(2);
                     for vector in 0..VECTORS {
-                        let header = s.load_words(templates[vector]);
-                        let response =
-                            term.expand(s, sums[place][vector], header, s.splat(energies[place]));
-                        s.store_words(response, &mut row[vector * S::LANES..]);
+                        let response = term.response(s, term.settle(s, sums[place][vector]));
+                        s.store_words(
+                            term.expand(s, response, headers[vector], energy),
+                            &mut target.first()[vector * S::LANES..],
+                        );
                     }
                 }
             }
-        },
-    );
-}
-
-/// The innermost loop of every layer.
-#[inline(always)]
-fn sum_piece<S: Simd, T: Term, const PLACES: usize, const VECTORS: usize>(
-    s: S,
-    term: T,
-    job: &Job,
-    piece: Piece,
-    patches: &[&[u8]; PLACES],
-    templates: &[&[u32]; VECTORS],
-) -> [[Sum<S>; VECTORS]; PLACES] {
-    let mut sums = [[[s.zero(); 2]; VECTORS]; PLACES];
-    let (mut line, mut step) = (piece.first_line, piece.first_step);
-    let mut pixel = line * job.placements.line_stride + 4 * step;
-    let first_word = (1 + line * job.window.steps_per_line() + step) * BLOCK;
-    let gap = job.placements.line_stride.wrapping_sub(4 * piece.steps);
-    // One flat loop, since lines are often a single step long.
-    for index in 0..piece.lines * piece.steps {
-        let weight = step_weight(s, term, job.parameters, job.window, line, step);
-        let mut lanes = [s.zero(); VECTORS];
-        for vector in 0..VECTORS {
-            lanes[vector] = s.load_words(&templates[vector][first_word + index * BLOCK..]);
-        }
-        for place in 0..PLACES {
-            let pixels = s.splat(bytemuck::pod_read_unaligned(&patches[place][pixel..][..4]));
-            for vector in 0..VECTORS {
-                sums[place][vector] =
-                    term.add(s, sums[place][vector], pixels, lanes[vector], weight);
-            }
-        }
-        (step, pixel) = (step + 1, pixel + 4);
-        if step == piece.first_step + piece.steps {
-            (line, step, pixel) = (line + 1, piece.first_step, pixel.wrapping_add(gap));
         }
     }
-    for place in 0..PLACES {
-        for vector in 0..VECTORS {
-            sums[place][vector] = term.settle(s, sums[place][vector]);
-        }
-    }
-    sums
 }

@@ -14,7 +14,7 @@ const SIGN_BITS: u32 = 0x8080_8080;
 macro_rules! masks_bytes {
     () => {
         const ELEMENT_BYTES: usize = 1;
-        const WEIGHTED: bool = true;
+        const WEIGHTED: bool = MASKED;
 
         fn new(_: &Parameters) -> Self {
             Self
@@ -30,11 +30,11 @@ macro_rules! masks_bytes {
 
 /// `|difference|`.
 #[derive(Clone, Copy)]
-pub struct ByteAbsolute;
+pub struct ByteAbsolute<const MASKED: bool>;
 
-impl Term for ByteAbsolute {
+impl<const MASKED: bool> Term for ByteAbsolute<MASKED> {
     const JOIN: Join = Join::AddIntegers;
-    const COST: Cost = Cost::Medium;
+    const COST: Cost = if MASKED { Cost::Medium } else { Cost::Light };
     masks_bytes!();
 
     #[inline(always)]
@@ -46,17 +46,24 @@ impl Term for ByteAbsolute {
         template: S::Vector,
         mask: S::Vector,
     ) -> Sum<S> {
-        [s.sum_abs_diff_u8(sum[0], s.and(pixels, mask), s.and(template, mask)), sum[1]]
+        [
+            s.sum_abs_diff_u8(
+                sum[0],
+                s.and(pixels, mask),
+                if MASKED { s.and(template, mask) } else { template },
+            ),
+            sum[1],
+        ]
     }
 }
 
 /// The largest `|difference|`, kept per byte until the end.
 #[derive(Clone, Copy)]
-pub struct ByteLargest;
+pub struct ByteLargest<const MASKED: bool>;
 
-impl Term for ByteLargest {
+impl<const MASKED: bool> Term for ByteLargest<MASKED> {
     const JOIN: Join = Join::Larger;
-    const COST: Cost = Cost::Medium;
+    const COST: Cost = if MASKED { Cost::Medium } else { Cost::Light };
     masks_bytes!();
 
     #[inline(always)]
@@ -81,10 +88,14 @@ impl Term for ByteLargest {
 /// `difference^2`, or `pixel^2` with `OF_PIXELS`. `FOR_EXPANSION` makes that the energy which
 /// [`ExpandedSquare`] needs on this backend.
 #[derive(Clone, Copy)]
-pub struct ByteSquare<const OF_PIXELS: bool = false, const FOR_EXPANSION: bool = false>;
+pub struct ByteSquare<
+    const MASKED: bool,
+    const OF_PIXELS: bool = false,
+    const FOR_EXPANSION: bool = false,
+>;
 
-impl<const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
-    for ByteSquare<OF_PIXELS, FOR_EXPANSION>
+impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
+    for ByteSquare<MASKED, OF_PIXELS, FOR_EXPANSION>
 {
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Medium;

@@ -20,7 +20,6 @@ pub trait OfDifference: Term {
 macro_rules! subtracts_directly {
     () => {
         const ELEMENT_BYTES: usize = 4;
-        const UNIT_WEIGHT: u32 = 1f32.to_bits();
 
         #[inline(always)]
         fn add<S: Simd>(
@@ -53,7 +52,7 @@ pub struct Power<const P: u8, const WEIGHTED: bool>;
 
 impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
     const JOIN: Join = Join::AddFloats;
-    const COST: Cost = if P == 2 && !WEIGHTED { Cost::Light } else { Cost::Medium };
+    const COST: Cost = if WEIGHTED { Cost::Medium } else { Cost::Light };
     const WEIGHTED: bool = WEIGHTED;
     subtracts_directly!();
 
@@ -71,10 +70,11 @@ impl<const P: u8, const WEIGHTED: bool> OfDifference for Power<P, WEIGHTED> {
         difference: S::Vector,
         weight: S::Vector,
     ) -> Sum<S> {
-        // With p = 1 a product by the unit weight moves the addition to the idle multiply pipes.
-        const { assert!(matches!((P, WEIGHTED), (1, true) | (2, _) | (3 | 4, false))) };
+        const { assert!(matches!((P, WEIGHTED), (1 | 2, _) | (3 | 4, false))) };
         let square = s.mul_f32(difference, difference);
         let (a, b) = match (P, WEIGHTED) {
+            (1, false) if !S::FUSES => return [s.add_f32(sum[0], s.abs_f32(difference)), sum[1]],
+            // A product by the unit weight moves the addition to the idle multiply pipes.
             (1, _) => (s.abs_f32(difference), weight),
             (2, false) => (difference, difference),
             (2, true) => (square, weight),
@@ -87,12 +87,12 @@ impl<const P: u8, const WEIGHTED: bool> OfDifference for Power<P, WEIGHTED> {
 
 /// The largest `|difference|`. Compared as integers, a NaN beats every number.
 #[derive(Clone, Copy)]
-pub struct Largest;
+pub struct Largest<const WEIGHTED: bool>;
 
-impl Term for Largest {
+impl<const WEIGHTED: bool> Term for Largest<WEIGHTED> {
     const JOIN: Join = Join::Larger;
-    const COST: Cost = Cost::Medium;
-    const WEIGHTED: bool = true;
+    const COST: Cost = if WEIGHTED { Cost::Medium } else { Cost::Light };
+    const WEIGHTED: bool = WEIGHTED;
     subtracts_directly!();
 
     fn new(_: &Parameters) -> Self {
@@ -100,7 +100,7 @@ impl Term for Largest {
     }
 }
 
-impl OfDifference for Largest {
+impl<const WEIGHTED: bool> OfDifference for Largest<WEIGHTED> {
     #[inline(always)]
     fn add_difference<S: Simd, const FUSED: bool>(
         self,
@@ -109,7 +109,9 @@ impl OfDifference for Largest {
         difference: S::Vector,
         weight: S::Vector,
     ) -> Sum<S> {
-        [s.max_i32(sum[0], counted_magnitude(s, difference, weight)), sum[1]]
+        let size =
+            if WEIGHTED { counted_magnitude(s, difference, weight) } else { s.abs_f32(difference) };
+        [s.max_i32(sum[0], size), sum[1]]
     }
 }
 

@@ -6,7 +6,7 @@ mod floats;
 pub use bytes::{ByteAbsolute, ByteLargest, ByteProduct, ByteSquare, ExpandedSquare, Widened};
 pub use floats::{AnyPower, Energy, Largest, Power, Product};
 
-use super::job::{EXACT_SQUARES, Parameters};
+use super::job::Parameters;
 use crate::simd::Simd;
 
 /// An accumulator. Most terms use only the first vector, and the second compiles away.
@@ -26,8 +26,9 @@ pub enum Join {
 /// The work in one step, which decides the shape of the register tile.
 #[derive(PartialEq)]
 pub enum Cost {
-    /// One or two instructions, so that loads matter.
+    /// A few instructions, so that loads and loops matter.
     Light,
+    /// Weighted, or with two accumulators.
     Medium,
     /// Many instructions and temporaries.
     Heavy,
@@ -37,9 +38,9 @@ pub trait Term: Copy {
     const ELEMENT_BYTES: usize;
     const JOIN: Join;
     const COST: Cost;
-    /// Whether [`Term::add`] reads its weight.
+    /// Whether the job may have weights.
     const WEIGHTED: bool = false;
-    /// The weight of a step under the uniform measure.
+    /// The weight of a step of integers under the uniform measure.
     const UNIT_WEIGHT: u32 = u32::MAX;
     const READS_TEMPLATE: bool = true;
     /// Whether [`Term::expand`] must be applied to each response.
@@ -80,24 +81,6 @@ pub trait Term: Copy {
         [joined, s.zero()]
     }
 
-    /// Joins a piece of a large window to the total of the pieces before it.
-    #[inline(always)]
-    fn carry<S: Simd>(self, s: S, total: Sum<S>, piece: Sum<S>, shift: u32) -> Sum<S> {
-        match Self::JOIN {
-            Join::AddFloats => {
-                // Kahan's compensated sum: the second vector holds what the last addition lost.
-                let corrected = s.sub_f32(piece[0], total[1]);
-                let sum = s.add_f32(total[0], corrected);
-                [sum, s.sub_f32(s.sub_f32(sum, total[0]), corrected)]
-            }
-            Join::AddIntegers => {
-                let rounded_up = s.add_i32(piece[0], s.splat((1 << shift) - 1));
-                [s.add_i32(total[0], s.shr_i32(rounded_up, shift)), s.zero()]
-            }
-            Join::Larger | Join::Own => self.join(s, total, piece),
-        }
-    }
-
     #[inline(always)]
     fn response<S: Simd>(self, _s: S, total: Sum<S>) -> S::Vector {
         total[0]
@@ -113,16 +96,5 @@ pub trait Term: Copy {
         _energy: S::Vector,
     ) -> S::Vector {
         response
-    }
-}
-
-/// The most steps in a piece whose steps are spread over `lanes` accumulators, and the least that
-/// a line counts as. 256 additions in `f32` drift by less than 5e-6.
-#[inline(always)]
-pub const fn piece_limit<T: Term>(lanes: usize) -> (usize, usize) {
-    match T::JOIN {
-        Join::AddFloats | Join::Own => (256 * lanes, lanes),
-        Join::AddIntegers => (EXACT_SQUARES / 4, 1),
-        Join::Larger => (usize::MAX / 8, 1),
     }
 }

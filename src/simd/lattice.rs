@@ -1,0 +1,135 @@
+//! Evenly spaced items of a slice, bounds-checked once for a whole loop nest.
+
+use core::marker::PhantomData;
+
+/// Items of equal length at `sum of index[axis] * stride[axis]`, for indices below each axis's count.
+///
+/// Making one checks that the last item lies in the slice. [`at`](Self::at) then only compares each
+/// index with its count, which the compiler drops in a loop over that count.
+#[derive(Clone, Copy)]
+pub(crate) struct Lattice<'a, T, const AXES: usize> {
+    start: *const T,
+    axes: [Axis; AXES],
+    item_len: usize,
+    slice: PhantomData<&'a [T]>,
+}
+
+/// A [`Lattice`] for writing. Its items may overlap, so it lends one at a time.
+pub(crate) struct LatticeMut<'a, T, const AXES: usize>(
+    Lattice<'a, T, AXES>,
+    PhantomData<&'a mut [T]>,
+);
+
+/// A count, and the elements between neighbours.
+pub(crate) type Axis = (usize, usize);
+
+impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
+    /// # Panics
+    /// If a count is 0, or an item would leave the slice.
+    #[inline(always)]
+    pub(crate) fn new(slice: &'a [T], axes: [Axis; AXES], item_len: usize) -> Self {
+        Self::checked(slice.as_ptr(), slice.len(), axes, item_len)
+    }
+
+    #[inline(always)]
+    fn checked(start: *const T, len: usize, axes: [Axis; AXES], item_len: usize) -> Self {
+        let mut room = len.checked_sub(item_len);
+        let mut axis = 0;
+        while axis < AXES {
+            let (count, stride) = axes[axis];
+            room = match (room, count.checked_sub(1).and_then(|last| last.checked_mul(stride))) {
+                (Some(room), Some(reach)) => room.checked_sub(reach),
+                _ => None,
+            };
+            axis += 1;
+        }
+        assert!(room.is_some(), "a kernel was asked to leave its slice");
+        Self { start, axes, item_len, slice: PhantomData }
+    }
+
+    #[inline(always)]
+    fn pointer(&self, index: [usize; AXES]) -> *const T {
+        let (mut offset, mut axis) = (0, 0);
+        while axis < AXES {
+            assert!(index[axis] < self.axes[axis].0);
+            (offset, axis) = (offset + index[axis] * self.axes[axis].1, axis + 1);
+        }
+        // SAFETY: `checked` showed that the largest indices together stay within the slice,
+        // which has no null address; `opaque` hid that from the compiler.
+        unsafe {
+            let pointer = self.start.add(offset);
+            core::hint::assert_unchecked(!pointer.is_null());
+            pointer
+        }
+    }
+
+    /// Splits off the items whose index along `axis` is 0.
+    ///
+    /// Walking this way costs one addition. The compiler is kept from seeing through it, as it
+    /// would turn it into a table of offsets on the stack, whose loads then hold up the stores.
+    #[inline(always)]
+    pub(crate) fn take(&mut self, axis: usize) -> Self {
+        let (mut first, (count, stride)) = (Self { ..*self }, self.axes[axis]);
+        assert!(count > 0);
+        (first.axes[axis].0, self.axes[axis].0) = (1, count - 1);
+        // After the last item this may point outside the slice, but then no index is valid.
+        self.start = opaque(self.start.wrapping_add(stride));
+        first
+    }
+
+    /// How many items are left along `axis`. Looping on this makes the check in `take` free.
+    #[inline(always)]
+    pub(crate) fn left(&self, axis: usize) -> usize {
+        self.axes[axis].0
+    }
+
+    /// The item whose indices are all 0.
+    #[inline(always)]
+    pub(crate) fn first(&self) -> &'a [T] {
+        self.at([0; AXES])
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&self, index: [usize; AXES]) -> &'a [T] {
+        // SAFETY: `checked` showed that every item lies within the borrowed slice.
+        unsafe { core::slice::from_raw_parts(self.pointer(index), self.item_len) }
+    }
+}
+
+impl<'a, T, const AXES: usize> LatticeMut<'a, T, AXES> {
+    /// As [`Lattice::new`].
+    #[inline(always)]
+    pub(crate) fn new(slice: &'a mut [T], axes: [Axis; AXES], item_len: usize) -> Self {
+        Self(Lattice::checked(slice.as_mut_ptr(), slice.len(), axes, item_len), PhantomData)
+    }
+
+    /// As [`Lattice::take`].
+    #[inline(always)]
+    pub(crate) fn take(&mut self, axis: usize) -> LatticeMut<'_, T, AXES> {
+        LatticeMut(self.0.take(axis), PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn first(&mut self) -> &mut [T] {
+        self.at([0; AXES])
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&mut self, index: [usize; AXES]) -> &mut [T] {
+        // SAFETY: the item lies within the exclusively borrowed slice, and `self` lends no other.
+        unsafe {
+            core::slice::from_raw_parts_mut(self.0.pointer(index).cast_mut(), self.0.item_len)
+        }
+    }
+}
+
+#[inline(always)]
+#[allow(unused_mut, clippy::pointers_in_nomem_asm_block)]
+fn opaque<T>(mut pointer: *const T) -> *const T {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: there is no instruction, so the pointer comes back as it was.
+    unsafe {
+        core::arch::asm!("/* {0} */", inout(reg) pointer, options(pure, nomem, nostack, preserves_flags));
+    }
+    pointer
+}

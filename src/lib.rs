@@ -73,8 +73,8 @@ pub use element::{Coefficient, Element, Pixel};
 pub use error::{Error, ModelError, Result};
 pub use kernels::activate::Activation;
 pub use layer::{
-    Area, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells, Plan, Pool,
-    Pooling, Region, SoftMax, SoftMin, Square, Tuning,
+    Area, Beside, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells,
+    PixelOf, Plan, Pool, Pooling, Region, SoftMax, SoftMin, Square, Tuning,
 };
 pub use map::{AsMap, AsMapMut, Map, MapMut, MapView, Shape};
 pub use metric::{L1, L2, LInf, Lp, Metric, Weighted};

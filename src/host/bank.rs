@@ -4,10 +4,10 @@ use core::marker::PhantomData;
 use std::sync::Arc;
 use std::vec::Vec;
 
-use crate::element::Coefficient;
+use crate::element::{Coefficient, Element};
 use crate::error::{Error, Result};
-use crate::map::AsMap;
-use crate::templates::{AsBank, Bank, BankShape, Place};
+use crate::map::{AsMap, Shape};
+use crate::templates::{AsBank, Bank, BankShape, Gabor, Place, Transformations};
 
 /// A [`Bank`] that owns its storage. Clones share it.
 #[derive(Clone)]
@@ -39,6 +39,33 @@ impl<C: Coefficient> BankBuf<C> {
     /// If the shape is empty or oversized, or a number is not finite.
     pub fn from_fn(shape: BankShape, coefficient: impl Fn(Place) -> f32) -> Result<Self> {
         Self::with(shape, |storage| Bank::from_fn(storage, shape, coefficient))
+    }
+
+    /// As [`Bank::orbits`].
+    ///
+    /// # Errors
+    /// If there are no templates or transformations, their shapes differ, or something is not finite.
+    pub fn orbits(
+        templates: &[impl AsMap<Element: Element>],
+        group: &(impl Transformations + ?Sized),
+    ) -> Result<Self> {
+        Self::with(BankShape::of_orbits(templates, group)?, |storage| {
+            Bank::orbits(storage, templates, group)
+        })
+    }
+
+    /// As [`Bank::gabors`].
+    ///
+    /// # Errors
+    /// If there are none, or a parameter is invalid.
+    pub fn gabors(
+        side: usize,
+        gabors: impl IntoIterator<Item = Gabor, IntoIter: Clone>,
+    ) -> Result<Self> {
+        let gabors = gabors.into_iter();
+        Self::with(BankShape::new(gabors.clone().count(), Shape::new(side, side, 1)), |storage| {
+            Bank::gabors(storage, side, gabors)
+        })
     }
 
     /// Keeps the bank that `pack` makes in the storage that it is given, which has room for `shape`.

@@ -8,7 +8,7 @@ use super::{MapBuf, zeroed};
 use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::layer::Encoder;
-use crate::map::{AsMap, AsMapMut, Shape};
+use crate::map::{AsMap, AsMapMut, MapView, Shape};
 
 /// [`Encoder::apply`] without the buffers. Every encoder has these methods.
 pub trait Run: Encoder {
@@ -40,11 +40,15 @@ pub trait Run: Encoder {
     {
         let len = self.output_shape(inputs.first().ok_or(Error::Empty)?.view().shape())?.len();
         let mut outputs = MapBuf::zeros(Shape::new(inputs.len(), 1, len))?;
-        let jobs = inputs.par_iter().zip(outputs.as_mut_slice().par_chunks_mut(len));
+        // Smaller stacks rather than idle threads.
+        let together = Self::STACK.min(inputs.len().div_ceil(rayon::current_num_threads()));
+        let jobs =
+            inputs.par_chunks(together).zip(outputs.as_mut_slice().par_chunks_mut(together * len));
         jobs.try_for_each_init(
-            || (None, Vec::new()),
-            |(shape, scratch), (input, output)| {
-                let input = input.view();
+            || (None, Vec::new(), Vec::new()),
+            |(shape, scratch, stack), (inputs, output)| {
+                let input =
+                    if let [input] = inputs { input.view() } else { stacked(inputs, stack)? };
                 if shape.replace(input.shape()) != Some(input.shape()) {
                     *scratch = zeroed(self.scratch_bytes(input.shape())?)?;
                 }
@@ -53,6 +57,22 @@ pub trait Run: Encoder {
         )?;
         Ok(outputs)
     }
+}
+
+fn stacked<'a, T: Copy>(
+    inputs: &[impl AsMap<Element = T>],
+    stack: &'a mut Vec<T>,
+) -> Result<MapView<'a, T>> {
+    let shape = inputs[0].view().shape();
+    stack.clear();
+    for input in inputs.iter().map(AsMap::view) {
+        shape.expect(
+            input.shape(),
+            ["an image's height", "an image's width", "an image's number of channels"],
+        )?;
+        input.rows().for_each(|row| stack.extend_from_slice(row));
+    }
+    MapView::new(stack, Shape { height: inputs.len() * shape.height, ..shape })
 }
 
 impl<E: Encoder + ?Sized> Run for E {}

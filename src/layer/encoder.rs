@@ -34,6 +34,10 @@ pub trait Encoder {
     #[doc(hidden)]
     const RULE: ShapeRule = ShapeRule::ANY;
 
+    /// How many inputs it would rather take at once, stacked on top of each other, with one row of
+    /// output each.
+    const STACK: usize = 1;
+
     /// The output's shape for an input of this shape.
     ///
     /// # Errors
@@ -85,6 +89,7 @@ pub trait Encoder {
 impl<E: Encoder> Encoder for &E {
     type Pixel = E::Pixel;
     const RULE: ShapeRule = E::RULE;
+    const STACK: usize = E::STACK;
 
     fn output_shape(&self, input: Shape) -> Result<Shape> {
         (**self).output_shape(input)
@@ -134,6 +139,40 @@ impl<A: Encoder, B: Encoder> Encoder for Chain<A, B> {
         let (between, scratch) = (arena.take::<B::Pixel>(shape.len()), arena.rest());
         self.0.encode(input, MapMut::packed(between, shape), scratch)?;
         self.1.encode(MapView::packed(between, shape), output, scratch)
+    }
+}
+
+/// Several encoders on one input, with all their features in one cell, the first encoder's first.
+#[derive(Clone, Copy, Debug)]
+pub struct Beside<'a, E>(pub &'a [E]);
+
+impl<E: Encoder> Encoder for Beside<'_, E> {
+    type Pixel = E::Pixel;
+
+    fn output_shape(&self, input: Shape) -> Result<Shape> {
+        let len = self.0.iter().try_fold(0usize, |len, encoder| {
+            Ok(len.saturating_add(encoder.output_shape(input)?.len()))
+        })?;
+        Shape::new(1, 1, len).check().map(|()| Shape::new(1, 1, len))
+    }
+
+    fn scratch_bytes(&self, input: Shape) -> Result<usize> {
+        self.0.iter().try_fold(0, |most, encoder| Ok(encoder.scratch_bytes(input)?.max(most)))
+    }
+
+    fn encode<O: Element>(
+        &self,
+        input: MapView<E::Pixel>,
+        output: MapMut<O>,
+        scratch: &mut [u8],
+    ) -> Result<()> {
+        let mut features = output.shaped(self.output_shape(input.shape())?)?.span();
+        self.0.iter().try_for_each(|encoder| {
+            let own = features
+                .split_off_mut(..encoder.output_shape(input.shape())?.len())
+                .unwrap_or_default();
+            encoder.encode(input, own.view_mut(), scratch)
+        })
     }
 }
 

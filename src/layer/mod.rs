@@ -1,5 +1,6 @@
 //! The layer: simple cells that compare, then complex cells that pool.
 
+mod calibrate;
 mod cells;
 mod driver;
 mod encoder;
@@ -12,7 +13,7 @@ mod tuning;
 pub(crate) use cells::OptionalCells;
 pub use cells::{Cells, NoCells};
 pub(crate) use encoder::ShapeRule;
-pub use encoder::{Chain, Encoder};
+pub use encoder::{Beside, Chain, Encoder};
 pub use plan::Plan;
 pub(crate) use plan::expect_sizes;
 pub use pool::Pool;
@@ -29,7 +30,8 @@ use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::templates::AsBank;
 use driver::Stages;
 
-type PixelOf<B> = <<B as AsBank>::Coefficient as Coefficient>::Pixel;
+/// The pixels that a bank's templates are compared with.
+pub type PixelOf<B> = <<B as AsBank>::Coefficient as Coefficient>::Pixel;
 
 /// Compares each placement of a window with a bank of templates, then pools the responses.
 ///

@@ -12,6 +12,9 @@ use crate::map::AsMap;
 use crate::memory::Arena;
 use crate::simd::Backend;
 
+pub(super) const TEMPLATE_SIZES: [&str; 3] =
+    ["a template's height", "a template's width", "a template's number of channels"];
+
 /// A bank whose templates can be set one at a time, in any order. They start as zeros.
 ///
 /// ```
@@ -49,6 +52,11 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
         Ok(Self::in_words(words, shape))
     }
 
+    /// A blank bank at the front of `storage`, which is left as the rest.
+    pub(crate) fn taking(storage: &mut &'a mut [u8], shape: BankShape) -> Result<Self> {
+        Self::new(storage.split_off_mut(..shape.storage_bytes::<C>()).unwrap_or_default(), shape)
+    }
+
     /// A blank bank in exactly the words that the checked `shape` takes.
     pub(crate) fn in_words(words: &'a mut [u32], shape: BankShape) -> Self {
         words.fill(0);
@@ -68,9 +76,7 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     ) -> Result<()> {
         let template = template.view();
         check_place(self.shape, index, frame)?;
-        let names =
-            ["a template's height", "a template's width", "a template's number of channels"];
-        self.shape.window.expect(template.shape(), names)?;
+        self.shape.window.expect(template.shape(), TEMPLATE_SIZES)?;
         template.magnitude(Backend::current())?;
         self.write(index, frame, |y, step| {
             let bytes = &cast_slice::<C, u8>(template.row(y))[4 * step..];

@@ -4,8 +4,10 @@
 mod common;
 
 mod distance;
+mod invariance;
 mod layer;
 mod math;
+mod models;
 mod oracle;
 mod pitfalls;
 mod pool;

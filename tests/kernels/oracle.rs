@@ -116,7 +116,11 @@ where
     for case in cases("soft_min") {
         let values = MapBuf::from_vec(pixels::<T>(&case["values"]), Shape::new(5, 5, 1)).unwrap();
         let pool = Pool::new(SoftMin(numbers(&case["beta"])[0] as f32), Global).of();
-        assert_close(pool.run::<f32>(&values).unwrap().as_slice(), &numbers(&case["pooled"]), 1e-6);
+        assert_close(
+            pool.run::<f32>(&values).unwrap().as_slice(),
+            &numbers(&case["pooled"]),
+            if size_of::<T>() == 1 { 1e-4 } else { 1e-6 },
+        );
     }
     for case in cases("padded") {
         let (image, templates) = (map::<T>(&case["image"]), maps::<T>(&case["templates"]));

@@ -151,8 +151,7 @@ impl Strip<'_> {
 
         while pixels.left(0) > 0 {
             let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
-            let mut energies =
-                if let Some(energies) = &mut energies { Some(energies.take(0)) } else { None };
+            let mut energies = energies.as_mut().map(|energies| energies.take(0));
             while pixels.left(1) > 0 {
                 let (mut pixels, mut templates) = (pixels.take(1), templates);
                 let mut sums: [[Sum<S>; VECTORS]; PLACES] = [[[s.zero(); 2]; VECTORS]; PLACES];
@@ -197,8 +196,7 @@ impl Strip<'_> {
                 }
 
                 let mut responses = responses.take(1);
-                let mut energies =
-                    if let Some(energies) = &mut energies { Some(energies.take(1)) } else { None };
+                let mut energies = energies.as_mut().map(|energies| energies.take(1));
                 for place in 0..PLACES {
                     let energy = s.splat(if let Some(energies) = &mut energies {
                         energies.take(2).first()[0]

@@ -110,12 +110,8 @@ impl<'a> Machinery<'a> for Tiny<'a> {
         {
             let placements = grid.band(row, 1);
             let job = Job {
-                backend,
-                placements,
-                window,
-                parameters: &Parameters::NONE,
-                energies: &[],
                 response_step: BLOCK,
+                ..Job::new(backend, placements, window, &Parameters::NONE)
             };
             (U8_PRODUCT.blocks)(&job, &strokes, sums);
             for (feature, &sum) in features.iter_mut().zip(&*sums) {

@@ -1,0 +1,177 @@
+//! Banks whose frames are orbits: computed from transformations, or recorded from a video.
+
+use super::builder::TEMPLATE_SIZES;
+use super::{AsBank, Bank, BankBuilder, BankShape, Transformations};
+use crate::element::{Coefficient, Element};
+use crate::error::{Error, Result, ensure, same};
+use crate::map::{AsMap, MapView};
+use crate::simd::Backend;
+
+impl BankShape {
+    /// The shape of the [orbits](Bank::orbits) of `templates`.
+    ///
+    /// # Errors
+    /// If there are no templates.
+    pub fn of_orbits(
+        templates: &[impl AsMap],
+        group: &(impl Transformations + ?Sized),
+    ) -> Result<Self> {
+        let window = templates.first().ok_or(Error::Empty)?.view().shape();
+        Ok(Self::new(templates.len(), window).with_frames(group.count()))
+    }
+}
+
+impl<'a, C: Coefficient> Bank<'a, C> {
+    /// Each template under each transformation, as its frames.
+    ///
+    /// For dot products, give templates of zero mean ([`standardise`]), or all responses mostly
+    /// measure the image's brightness.
+    ///
+    /// ```
+    /// use ventral::templates::QuarterTurns;
+    /// use ventral::{Bank, BankShape, Map, Shape};
+    ///
+    /// let mut storage = [0; BankShape::new(1, Shape::new(2, 2, 1)).with_frames(4).storage_bytes::<u8>()];
+    /// let corners = Bank::<u8>::orbits(&mut storage, &[Map::from_rows([[9u8, 0], [0, 0]])], &QuarterTurns)?;
+    /// let mut frame = [0; 4];
+    /// corners.unpack(0, 2, &mut frame)?;
+    /// assert_eq!(frame, [0, 0, 0, 9]);
+    /// # Ok::<(), ventral::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there are no templates or transformations, the templates' shapes differ, something is not
+    /// finite, or the storage is too small for [`BankShape::of_orbits`].
+    pub fn orbits(
+        storage: &'a mut [u8],
+        templates: &[impl AsMap<Element: Element>],
+        group: &(impl Transformations + ?Sized),
+    ) -> Result<Self> {
+        let shape = BankShape::of_orbits(templates, group)?;
+        let mut builder = BankBuilder::new(storage, shape)?;
+        let mut largest = 0f32;
+        for template in templates {
+            shape.window.expect(template.view().shape(), TEMPLATE_SIZES)?;
+            largest = largest.max(template.view().magnitude(Backend::current())?);
+        }
+        builder.set_range(if largest > 0.0 { largest } else { 1.0 })?;
+        for frame in 0..shape.frames {
+            let warp = group.warp(frame);
+            for (index, template) in templates.iter().enumerate() {
+                builder.set_with(index, frame, warp.sampler(template.view(), shape.window)?)?;
+            }
+        }
+        Ok(builder.finish())
+    }
+}
+
+/// The mean of a map's values, and their length about it.
+fn mean_and_length<T: Element>(map: MapView<T>) -> (f32, f32) {
+    let sum = |term: &dyn Fn(f32) -> f32| {
+        map.rows()
+            .map(|row| row.iter().map(|value| term(value.to_real())).sum::<f32>())
+            .sum::<f32>()
+    };
+    let first = map.row(0)[0].to_real();
+    // Measured from one of its values, a flat map has a length of exactly 0.
+    let mean = first + sum(&|value| value - first) / map.shape().len() as f32;
+    (mean, libm::sqrtf(sum(&|value| (value - mean) * (value - mean))))
+}
+
+/// Gives a template zero mean and unit length; a flat one becomes all zeros.
+///
+/// # Errors
+/// If it is empty or not finite.
+pub fn standardise(template: &mut [f32]) -> Result<()> {
+    template.view().shape().check()?;
+    let (mean, length) = mean_and_length(template.view());
+    ensure!(length.is_finite(), Error::NotFinite);
+    template
+        .iter_mut()
+        .for_each(|value| *value = if length > 0.0 { (*value - mean) / length } else { 0.0 });
+    Ok(())
+}
+
+/// Orbits that grow by a frame at a time, as a device watches things transform. No labels are needed.
+///
+/// It is a bank of the frames so far. Its templates all have as many frames; for videos of different
+/// lengths, keep one recording each and put their signatures [`Beside`](crate::Beside) each other.
+///
+/// ```
+/// use ventral::templates::{AsBank, Recording};
+/// use ventral::{BankShape, Map, Shape};
+///
+/// const ROOM: BankShape = BankShape::new(1, Shape::new(4, 4, 1)).with_frames(100);
+/// let mut storage = [0; ROOM.storage_bytes::<i8>()];
+/// let mut video = Recording::<i8>::new(&mut storage, ROOM)?;
+/// for column in 0..4 {
+///     video.push(&[Map::<u8, 4, 4>::from_fn(|_, x, _| if x == column { 255 } else { 0 })])?;
+/// }
+/// assert_eq!(video.bank().shape().frames, 4);
+/// # Ok::<(), ventral::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Recording<'a, C> {
+    builder: BankBuilder<'a, C>,
+    frames: usize,
+}
+
+impl<'a, C: Coefficient> Recording<'a, C> {
+    /// Room for `shape.frames` frames of each template, in [`storage_bytes`](BankShape::storage_bytes).
+    ///
+    /// # Errors
+    /// If the shape is empty or oversized, or the storage is too small.
+    pub fn new(storage: &'a mut [u8], shape: BankShape) -> Result<Self> {
+        Ok(Self { builder: BankBuilder::new(storage, shape)?, frames: 0 })
+    }
+
+    /// Appends one frame to each template's orbit, as it is. An `i8` recording holds -1..=1.
+    ///
+    /// # Errors
+    /// If it is full, or a frame is missing, has another shape or is not finite. Nothing is then added.
+    pub fn push(&mut self, frames: &[impl AsMap<Element: Element>]) -> Result<()> {
+        self.push_less(frames, |_| 0.0)
+    }
+
+    /// As [`push`](Self::push), with each frame's mean taken off, as suits dot products.
+    ///
+    /// # Errors
+    /// As `push`.
+    pub fn push_centred(&mut self, frames: &[impl AsMap<Element: Element>]) -> Result<()> {
+        self.push_less(frames, |frame| mean_and_length(frame).0)
+    }
+
+    fn push_less<T: Element>(
+        &mut self,
+        frames: &[impl AsMap<Element = T>],
+        level: impl Fn(MapView<T>) -> f32,
+    ) -> Result<()> {
+        let room = self.builder.bank().shape();
+        ensure!(self.frames < room.frames, Error::Full { capacity: room.frames });
+        same("the number of frames, one per template,", room.count, frames.len())?;
+        for (index, frame) in frames.iter().map(AsMap::view).enumerate() {
+            room.window.expect(frame.shape(), TEMPLATE_SIZES)?;
+            let level = level(frame);
+            self.builder.set_with(index, self.frames, |y, x, channel| {
+                frame.cell(y, x)[channel].to_real() - level
+            })?;
+        }
+        self.frames += 1;
+        Ok(())
+    }
+}
+
+impl<C: Coefficient> AsBank for Recording<'_, C> {
+    type Coefficient = C;
+
+    fn bank(&self) -> Bank<'_, C> {
+        let whole = self.builder.bank();
+        let shape = whole.shape().with_frames(self.frames);
+        Bank::assemble(
+            &whole.words()[..shape.words::<C>()],
+            shape,
+            whole.scale(),
+            whole.magnitude(),
+        )
+    }
+}

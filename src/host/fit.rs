@@ -130,7 +130,7 @@ impl Readout {
             )?;
 
         // The mean eigenvalue grows with the examples; the penalty should not.
-        let penalty = (1000.0 / images.len() as f32).min(0.3);
+        let penalty = (200.0 / images.len() as f32).min(0.3);
         let ridge = Ridge::<u8>::fit(&features, &classes, penalty)?;
         let (weights, biases, unit) = ridge.linear().parts();
         let weights = bytemuck::pod_collect_to_vec(weights);

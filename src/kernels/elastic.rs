@@ -4,7 +4,7 @@
 //! match. Maps are planes of 16 x 16 words, so that a row of cells is one run of lanes and a shift
 //! is an offset. Overlapping patches share their cells' distances through box sums.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_mut, cast_slice};
 
 use crate::simd::{Backend, Simd, dispatch};
 
@@ -76,87 +76,84 @@ pub fn floats(
     dispatch!(backend, s => distance::<_, CHANNELS>(s, cast_slice(query), example, scratch))
 }
 
+/// A plane of words with a row to spare, which shifted reads run into.
+type Plane = [u32; CELLS + SIDE];
+
 #[inline(always)]
-fn distance<S: Simd, const PLANES: usize>(
-    s: S,
-    query: &[u8],
-    example: &[u8],
-    scratch: &mut [u32; SCRATCH_WORDS],
-) -> u32 {
-    let (query, example) =
-        (&query[..PLANES * PLANE_BYTES + 8 * MARGIN], &example[..PLANES * PLANE_BYTES]);
-    scratch.fill(NEVER);
-    let [columns, patches, example_best, query_best] =
-        scratch.as_chunks_mut::<{ CELLS + SIDE }>().0
-    else {
-        return 0;
-    };
+fn distance<S: Simd, const PLANES: usize>(s: S, query: &[u8], example: &[u8], scratch: &mut [u32; SCRATCH_WORDS]) -> u32 {
+    let (query, example) = (&query[..PLANES * PLANE_BYTES + 8 * MARGIN], &example[..PLANES * PLANE_BYTES]);
+    let [columns, shifted_best, example_best, query_best]: &mut [Plane; 4] = cast_mut(scratch);
     // Lanes that hold no patch read past the rows just written, and must not wrap around.
     columns.fill(0);
-    for down in 0..=2 * REACH {
-        // Rows of the example's patches that have a partner this far down.
-        let rows = REACH.saturating_sub(down)..PLACES.min(PLACES + REACH - down);
-        for across in 0..=2 * REACH {
-            let offset = MARGIN + (rows.start + down - REACH) * SIDE + across - REACH;
-            let cells = (&query[4 * offset..], &example[4 * rows.start * SIDE..]);
-            sum_columns::<S, PLANES>(s, cells, rows.len(), columns);
-
-            let moved = (down.abs_diff(REACH).pow(2) + across.abs_diff(REACH).pow(2)) as u32;
-            for lane in (0..SIDE).step_by(S::LANES) {
-                let cost =
-                    s.add_i32(s.load_words(&MISSING[across][lane..]), s.splat(moved * MOVE_COST));
-                for row in 0..rows.len() {
-                    let at = row * SIDE + lane;
-                    let mut sum = cost;
-                    for column in 0..PATCH {
-                        sum = s.add_i32(sum, s.load_words(&columns[at + column..]));
-                    }
-                    s.store_words(sum, &mut patches[SIDE + at..]);
-                    keep_smaller(s, sum, &mut example_best[rows.start * SIDE + at..]);
-                }
-            }
-            // The same distances, seen from the query. A row's start reads the missing lanes above.
-            let first = (rows.start + down - REACH) * SIDE;
-            for at in (0..rows.len() * SIDE).step_by(S::LANES) {
-                keep_smaller(
-                    s,
-                    s.load_words(&patches[SIDE + REACH - across + at..]),
-                    &mut query_best[first + at..],
-                );
-            }
+    example_best.fill(NEVER);
+    query_best.fill(NEVER);
+    for across in 0..=2 * REACH {
+        // The query's best matches at this shift, one row down and still in the example's lanes.
+        shifted_best.fill(NEVER);
+        let query = &query[4 * (MARGIN + across - REACH)..][..PLANES * PLANE_BYTES];
+        let (maps, best) = ((query, example), (&mut *shifted_best, &mut *example_best));
+        // Constant rows leave the inner loops no bounds to check.
+        shift::<S, PLANES, 0, 2>(s, maps, across, columns, (best.0, best.1));
+        shift::<S, PLANES, 0, 1>(s, maps, across, columns, (best.0, best.1));
+        shift::<S, PLANES, 0, 0>(s, maps, across, columns, (best.0, best.1));
+        shift::<S, PLANES, 1, 0>(s, maps, across, columns, (best.0, best.1));
+        shift::<S, PLANES, 2, 0>(s, maps, across, columns, best);
+        // A row's first lanes read the missing ones of the row above.
+        let aligned = &shifted_best[SIDE + REACH - across..][..PLACES * SIDE];
+        for vector in 0..PLACES * SIDE / S::LANES {
+            let at = vector * S::LANES;
+            keep_smaller(s, s.load_words(&aligned[at..]), &mut query_best[at..]);
         }
     }
-    let square = |best: &u32| (best >> DROPPED_BITS).min(FARTHEST).pow(2);
-    let total = |best: &[u32]| {
-        best.chunks(SIDE)
-            .take(PLACES)
-            .map(|row| row[..PLACES].iter().map(square).sum::<u32>())
-            .sum::<u32>()
-    };
-    total(example_best) + total(query_best)
+    let mut totals = [0; SIDE];
+    for lane in 0..SIDE / S::LANES {
+        let mut total = s.zero();
+        for best in [&*example_best, &*query_best] {
+            for row in 0..PLACES {
+                let patch = s.shr_i32(s.load_words(&best[row * SIDE + lane * S::LANES..]), DROPPED_BITS);
+                let patch = s.min_i32(patch, s.splat(FARTHEST));
+                total = s.add_i32(total, s.mul_i32(patch, patch));
+            }
+        }
+        s.store_words(total, &mut totals[lane * S::LANES..]);
+    }
+    totals[..PLACES].iter().fold(0, |sum, total| sum.wrapping_add(*total))
 }
 
-/// Writes `rows` rows of sums, each over [`PATCH`] cells' distances downwards.
+/// Compares the patches at one shift, where the query's row `QUERY_ROW` meets the example's row `EXAMPLE_ROW`.
 #[inline(always)]
-fn sum_columns<S: Simd, const PLANES: usize>(
+fn shift<S: Simd, const PLANES: usize, const QUERY_ROW: usize, const EXAMPLE_ROW: usize>(
     s: S,
     (query, example): (&[u8], &[u8]),
-    rows: usize,
-    columns: &mut [u32],
+    across: usize,
+    columns: &mut Plane,
+    (query_best, example_best): (&mut Plane, &mut Plane),
 ) {
-    for lane in (0..SIDE).step_by(S::LANES) {
+    let (down, vectors) = (QUERY_ROW + EXAMPLE_ROW, SIDE / S::LANES);
+    for vector in 0..vectors {
+        let lane = vector * S::LANES;
         // The sums over the last one, two and three rows.
         let mut recent = [s.zero(); PATCH - 1];
-        for row in 0..rows + PATCH - 1 {
-            let at = 4 * (row * SIDE + lane);
-            let cell = cell_distance::<S, PLANES>(s, &query[at..], &example[at..]);
+        for row in 0..SIDE - down {
+            let [in_query, in_example] = [4 * ((QUERY_ROW + row) * SIDE + lane), 4 * ((EXAMPLE_ROW + row) * SIDE + lane)];
+            let cell = cell_distance::<S, PLANES>(s, &query[in_query..], &example[in_example..]);
             if row >= PATCH - 1 {
-                s.store_words(
-                    s.add_i32(recent[2], cell),
-                    &mut columns[(row + 1 - PATCH) * SIDE + lane..],
-                );
+                s.store_words(s.add_i32(recent[2], cell), &mut columns[(row + 1 - PATCH) * SIDE + lane..]);
             }
             recent = [cell, s.add_i32(recent[0], cell), s.add_i32(recent[1], cell)];
+        }
+    }
+    let cost = s.splat((down * down + across.abs_diff(REACH).pow(2)) as u32 * MOVE_COST);
+    for vector in 0..vectors {
+        let lane = vector * S::LANES;
+        let cost = s.add_i32(cost, s.load_words(&MISSING[across][lane..]));
+        for row in 0..PLACES - down {
+            let (at, mut sum) = (row * SIDE + lane, cost);
+            for column in 0..PATCH {
+                sum = s.add_i32(sum, s.load_words(&columns[at + column..]));
+            }
+            keep_smaller(s, sum, &mut example_best[EXAMPLE_ROW * SIDE + at..]);
+            keep_smaller(s, sum, &mut query_best[(1 + QUERY_ROW) * SIDE + at..]);
         }
     }
 }

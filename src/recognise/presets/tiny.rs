@@ -17,7 +17,7 @@ use crate::recognise::records::{Layout, Records};
 use crate::simd::Backend;
 use crate::templates::{Bank, BankShape};
 
-const PREPARATION: Preparation = Preparation { span: 40, ..Preparation::new(16) };
+const PREPARATION: Preparation = Preparation { span: 38, ..Preparation::new(16) };
 const SIDE: usize = PREPARATION.side as usize;
 const WINDOW: usize = 4;
 const STRIDE: usize = 2;
@@ -33,7 +33,7 @@ const STROKES: Filters = Filters {
 const STROKE_WORDS: [u32; STROKES.shape.words::<i8>()] = STROKES.pack::<i8, _>();
 /// Low bits that a response gives up to become a feature.
 const DROPPED_BITS: u32 = 8;
-const UNRELATED: i32 = CERTAIN / 100 * 55;
+const UNRELATED: i32 = CERTAIN / 100 * 36;
 
 /// The preset for small chips: integers alone from the frame to the label.
 ///

@@ -2,12 +2,15 @@
 
 mod data;
 mod features;
+mod few_shot;
+mod models;
 mod options;
 mod paper;
 mod report;
 mod statistics;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::process::ExitCode;
 
@@ -30,6 +33,10 @@ enum Command {
     Paper(paper::Arguments),
     /// The paper's model on the first test images, as NumPy files
     Features(features::Arguments),
+    /// The default recogniser's accuracy from a few examples, and on classes never taught
+    FewShot(few_shot::Arguments),
+    /// Model files for firmware and programs, with their accuracy
+    Models(models::Arguments),
 }
 
 impl Cli {
@@ -37,6 +44,8 @@ impl Cli {
         match self.command.unwrap_or(Command::Paper(self.paper)) {
             Command::Paper(arguments) => paper::run(&arguments),
             Command::Features(arguments) => features::run(&arguments),
+            Command::FewShot(arguments) => few_shot::run(&arguments),
+            Command::Models(arguments) => models::run(&arguments),
         }
     }
 }

@@ -61,7 +61,7 @@ pub fn fit_large<M: AsMap<Element = u8> + Sync>(
 /// Patches of the first layer's map, less their mean, so that each responds to what sets it apart.
 fn draw_parts(images: &[impl AsMap<Element = u8>], random: &mut Random) -> Result<BankBuf<i8>> {
     /// A part's length; it spreads the responses over the features' range.
-    const LENGTH: f32 = 0.4;
+    const LENGTH: f32 = 0.35;
     let (window, first) = (Large::PARTS.window, Standard::default());
     let (mut cells, mut scratch) = ([MapBuf::zeros(Large::CELLS)?], zeroed(Large::SCRATCH_BYTES)?);
     let mut parts: Vec<Vec<f32>> = Vec::new();

@@ -80,8 +80,14 @@ pub fn floats(
 type Plane = [u32; CELLS + SIDE];
 
 #[inline(always)]
-fn distance<S: Simd, const PLANES: usize>(s: S, query: &[u8], example: &[u8], scratch: &mut [u32; SCRATCH_WORDS]) -> u32 {
-    let (query, example) = (&query[..PLANES * PLANE_BYTES + 8 * MARGIN], &example[..PLANES * PLANE_BYTES]);
+fn distance<S: Simd, const PLANES: usize>(
+    s: S,
+    query: &[u8],
+    example: &[u8],
+    scratch: &mut [u32; SCRATCH_WORDS],
+) -> u32 {
+    let (query, example) =
+        (&query[..PLANES * PLANE_BYTES + 8 * MARGIN], &example[..PLANES * PLANE_BYTES]);
     let [columns, shifted_best, example_best, query_best]: &mut [Plane; 4] = cast_mut(scratch);
     // Lanes that hold no patch read past the rows just written, and must not wrap around.
     columns.fill(0);
@@ -110,7 +116,8 @@ fn distance<S: Simd, const PLANES: usize>(s: S, query: &[u8], example: &[u8], sc
         let mut total = s.zero();
         for best in [&*example_best, &*query_best] {
             for row in 0..PLACES {
-                let patch = s.shr_i32(s.load_words(&best[row * SIDE + lane * S::LANES..]), DROPPED_BITS);
+                let patch =
+                    s.shr_i32(s.load_words(&best[row * SIDE + lane * S::LANES..]), DROPPED_BITS);
                 let patch = s.min_i32(patch, s.splat(FARTHEST));
                 total = s.add_i32(total, s.mul_i32(patch, patch));
             }
@@ -135,10 +142,14 @@ fn shift<S: Simd, const PLANES: usize, const QUERY_ROW: usize, const EXAMPLE_ROW
         // The sums over the last one, two and three rows.
         let mut recent = [s.zero(); PATCH - 1];
         for row in 0..SIDE - down {
-            let [in_query, in_example] = [4 * ((QUERY_ROW + row) * SIDE + lane), 4 * ((EXAMPLE_ROW + row) * SIDE + lane)];
+            let [in_query, in_example] =
+                [4 * ((QUERY_ROW + row) * SIDE + lane), 4 * ((EXAMPLE_ROW + row) * SIDE + lane)];
             let cell = cell_distance::<S, PLANES>(s, &query[in_query..], &example[in_example..]);
             if row >= PATCH - 1 {
-                s.store_words(s.add_i32(recent[2], cell), &mut columns[(row + 1 - PATCH) * SIDE + lane..]);
+                s.store_words(
+                    s.add_i32(recent[2], cell),
+                    &mut columns[(row + 1 - PATCH) * SIDE + lane..],
+                );
             }
             recent = [cell, s.add_i32(recent[0], cell), s.add_i32(recent[1], cell)];
         }

@@ -58,7 +58,7 @@ impl Background {
             *residual = if 3 * residual.abs() > peak { 0 } else { residual.abs() };
         }
         sort(&mut residuals);
-        let noise = (3 * residuals[3 * SAMPLES]).min(peak / 2);
+        let noise = (5 * residuals[2 * SAMPLES]).min(peak / 2);
         (peak >= FAINTEST_INK).then_some(Self { plane, flip, noise, peak })
     }
 

@@ -61,7 +61,7 @@ struct Moments {
 
 impl Moments {
     fn of(frame: &Frame, background: &Background, [left, top, right, bottom]: [usize; 4]) -> Self {
-        let floor = (background.noise * 3 / 2).clamp(background.peak / 16, background.peak * 5 / 8);
+        let floor = (background.noise * 3 / 2).clamp(background.peak / 64, background.peak * 5 / 8);
         // Weights saturate early, so that the outline sets the pose and the shading does not.
         let heaviest = (background.peak / 4) as u8;
         let mut sums = Self::default();

@@ -8,15 +8,15 @@
 use super::ranking::{CERTAIN, Ranking};
 use super::records::Record;
 
-pub const NEIGHBOURS: usize = 32;
+pub const NEIGHBOURS: usize = 48;
 /// The similarity of an example to itself.
 pub const ALIKE: u16 = 1 << 15;
 /// The similarities among the neighbours.
 pub type Gram = [[u16; NEIGHBOURS]; NEIGHBOURS];
 
-/// `1 / (1 + penalty)` for a ridge penalty of 0.05, as a similarity.
-const SHRINKAGE: i32 = ALIKE as i32 * 20 / 21;
-const SWEEPS: usize = 6;
+/// `1 / (1 + penalty)` for a ridge penalty of 0.1, as a similarity.
+const SHRINKAGE: i32 = ALIKE as i32 * 10 / 11;
+const SWEEPS: usize = 10;
 
 /// The nearest examples so far and their distances, nearest first and the earliest among equals.
 #[derive(Default)]
@@ -44,10 +44,10 @@ impl<'a> Neighbours<'a> {
                 ranking.offer(record.name(), weight * (CERTAIN / i32::from(ALIKE)));
             }
         }
-        // More examples explain more of a known symbol: the bar rises from 0.14 for one towards 0.4.
+        // More examples explain more of a known symbol: the bar rises from 0.1 for one towards 0.5.
         let examples =
             ranking.best().map_or(0, |best| members(best.label.as_bytes()).count() as i32);
-        ranking.believe_from(CERTAIN * 2 * examples / (5 * examples + 9));
+        ranking.believe_from(CERTAIN * examples / (2 * examples + 8));
         ranking
     }
 

@@ -15,14 +15,14 @@ use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::{Layout, Records};
 use crate::templates::{Bank, BankShape};
 
-const POOLED: Region = Region::new(4, 4, 3);
+const POOLED: Region = Region::new(5, 5, 3);
 const PLAN: Plan = Plan::new::<i8>(Large::CELLS, Large::PARTS).pool(Pooling::Max, POOLED);
 const UNRELATED: i32 = CERTAIN / 100 * 55;
 
 /// The preset for thousands of labelled images, in `u8`. `host::fit_large` makes one.
 ///
 /// Over [`Standard`]'s cells, a second layer compares parts drawn from unlabelled images and keeps
-/// each part's best response in a 4x4 grid. A ridge readout is fitted to those 4,096 features.
+/// each part's best response in a 4x4 grid. A ridge readout is fitted to those 6,144 features.
 #[derive(Clone, Copy, Debug)]
 pub struct Large<'a> {
     pub(crate) first: Standard<'a>,
@@ -32,7 +32,7 @@ pub struct Large<'a> {
 
 impl Large<'_> {
     pub(crate) const CELLS: Shape = Shape::new(SIDE, SIDE, CHANNELS);
-    pub(crate) const PARTS: BankShape = BankShape::new(256, Shape::new(4, 4, CHANNELS));
+    pub(crate) const PARTS: BankShape = BankShape::new(384, Shape::new(3, 3, CHANNELS));
 
     /// Writes the first layer's map, unless the frame is blank.
     pub(crate) fn cells(

@@ -23,17 +23,17 @@ const PREPARATION: Preparation = Preparation { lift_shadows: true, ..Preparation
 const SQUARE: Shape = Shape::new(PREPARATION.side as usize, PREPARATION.side as usize, 1);
 const LINES: Filters = Filters {
     shape: BankShape::new(CHANNELS, Shape::new(7, 7, 1)),
-    across: 1.4,
-    along: 1.68,
+    across: 1.1,
+    along: 1.3,
     line_gain: 1.3,
     edge_gain: 0.0,
 };
 const PADDING: usize = 4;
 const POOLED: Region = Region::new(4, 4, 2);
 /// The length of a cell's responses at which its features are half saturated, roughly.
-const SOFTNESS: f32 = 0.12;
+const SOFTNESS: f32 = 0.1;
 /// The elastic distance between two unrelated symbols.
-const UNRELATED: f32 = 3.25e7;
+const UNRELATED: f32 = 2.6e7;
 
 const BYTE_LINES: [u32; LINES.shape.words::<i8>()] = LINES.pack::<i8, _>();
 const FLOAT_LINES: [u32; LINES.shape.words::<f32>()] = LINES.pack::<f32, _>();
@@ -42,7 +42,7 @@ const FLOAT_LINES: [u32; LINES.shape.words::<f32>()] = LINES.pack::<f32, _>();
 ///
 /// A frame is [prepared](Preparation) to 32x32. Eight line filters are rectified and pooled to 16x16
 /// cells, each normalised by its own contrast. An example's 4x4-cell patches are then the templates
-/// of a second layer, each matched within two cells of its place, and so are the query's. The 32
+/// of a second layer, each matched within two cells of its place, and so are the query's. The 48
 /// nearest examples vote by kernel ridge regression.
 #[derive(Clone, Copy, Debug)]
 pub struct Standard<'a, T: Pixel = u8> {

@@ -1,0 +1,63 @@
+//! Teaching a recogniser training images, and trying it on the test images.
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use ventral::Recogniser;
+use ventral::recognise::{Confidence, Preset};
+
+use crate::data::Split;
+use crate::report::progress;
+use crate::statistics::mean;
+
+/// What a recogniser says of one image.
+#[derive(Clone, Copy)]
+pub struct Answer {
+    /// `None` for a blank image.
+    pub class: Option<u8>,
+    pub confidence: Confidence,
+    pub is_known: bool,
+}
+
+pub fn taught<'a, P: Preset<'a>>(
+    recogniser: Recogniser<'a, P>,
+    train: &Split,
+    examples: &[usize],
+) -> Result<Recogniser<'a, P>> {
+    let (mut recogniser, mut scratch) =
+        (recogniser.on_heap(), vec![0; Recogniser::<P>::SCRATCH_BYTES]);
+    for &index in progress("Learning", examples.len()).wrap_iter(examples.iter()) {
+        let learnt =
+            recogniser.learn(&train.image(index), &train.labels[index].to_string(), &mut scratch);
+        learnt.with_context(|| format!("cannot learn training image {index}"))?;
+    }
+    Ok(recogniser)
+}
+
+pub fn answers<'a, P: Preset<'a>>(
+    recogniser: &Recogniser<'a, P>,
+    test: &Split,
+) -> Result<Vec<Answer>> {
+    let bar = progress("Classifying", test.len());
+    let answer = |scratch: &mut Vec<u8>, index| {
+        let ranking = recogniser.classify(&test.image(index), scratch)?;
+        bar.inc(1);
+        Ok(Answer {
+            class: ranking.best().map(|best| best.label.parse()).transpose()?,
+            confidence: ranking.best().map(|best| best.confidence).unwrap_or_default(),
+            is_known: ranking.known().is_some(),
+        })
+    };
+    (0..test.len())
+        .into_par_iter()
+        .map_init(|| vec![0; Recogniser::<P>::SCRATCH_BYTES], answer)
+        .collect()
+}
+
+pub fn accuracy(answers: &[Answer], test: &Split) -> f64 {
+    mean(
+        answers
+            .iter()
+            .zip(&test.labels)
+            .map(|(answer, &truth)| f64::from(answer.class == Some(truth))),
+    )
+}

@@ -1,0 +1,81 @@
+//! Teaches a recogniser symbols from pictures, and asks it about others.
+
+mod ask;
+mod learn;
+mod model;
+mod pictures;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+
+/// Learns symbols from a few pictures of each, and names the symbol in other pictures.
+///
+/// A picture shows one symbol on a plain background, at any size and in any colours. It may be a
+/// PNG, JPEG, GIF, WebP, BMP, TIFF or PNM file.
+#[derive(Parser)]
+#[command(name = "teach")]
+enum Command {
+    /// Makes a model from one sub-folder of pictures per class
+    Learn(learn::Learn),
+    /// Adds pictures or classes to a model
+    Add(learn::Add),
+    /// Removes a class's examples from a model
+    Forget(learn::Forget),
+    /// Prints each picture's path, best label and confidence, separated by tabs
+    Classify(ask::Classify),
+    /// Prints the accuracy and a confusion matrix on one sub-folder of pictures per class
+    Evaluate(ask::Evaluate),
+    /// Prints what a model holds, and the flash and RAM that it needs
+    Info(ModelPath),
+}
+
+#[derive(Args)]
+struct ModelPath {
+    /// The model file
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+}
+
+impl Command {
+    fn run(&self, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Self::Learn(arguments) => arguments.run(),
+            Self::Add(arguments) => arguments.run(),
+            Self::Forget(arguments) => arguments.run(),
+            Self::Classify(arguments) => arguments.run(out),
+            Self::Evaluate(arguments) => arguments.run(out),
+            Self::Info(path) => ask::info(&path.model, out),
+        }
+    }
+}
+
+/// A line on standard error. Unlike `eprintln!`, it survives a closed pipe.
+fn note(line: impl Display) {
+    if !cfg!(test) {
+        let _ = writeln!(io::stderr(), "{line}");
+    }
+}
+
+fn main() -> ExitCode {
+    match Command::parse().run(&mut io::stdout().lock()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            note(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

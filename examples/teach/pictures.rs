@@ -1,0 +1,103 @@
+//! Pictures and folders of them, as people have them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use image::{DynamicImage, ImageDecoder, ImageReader, Limits};
+use indicatif::{ProgressBar, ProgressFinish};
+use ventral::host::MapBuf;
+use ventral::prepare::grey_from_rgba;
+use ventral::{AsMap, Shape};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::note;
+
+/// Larger pictures are scaled down to this, which is far more than a recogniser looks at.
+pub const LONGEST_SIDE: u32 = 4096;
+
+pub type Picture = MapBuf<u8>;
+
+/// A picture in grey, turned upright as its camera says, with no side above `longest_side`.
+pub fn read(path: &Path, longest_side: u32) -> Result<Picture> {
+    let decode = || {
+        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+        Limits::default().reserve(decoder.total_bytes()).context("it would take over 512 MiB")?;
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        if image.width().max(image.height()) > longest_side {
+            image = image.thumbnail(longest_side, longest_side);
+        }
+        image.apply_orientation(orientation);
+        let image = image.into_rgba8();
+        let mut grey =
+            MapBuf::zeros(Shape::new(image.height() as usize, image.width() as usize, 1))?;
+        grey_from_rgba(image.as_chunks().0, grey.as_mut_slice())?;
+        anyhow::Ok(grey)
+    };
+    // The decoders' messages already repeat their causes.
+    decode().map_err(|error| anyhow!("cannot read {} as a picture: {error}", path.display()))
+}
+
+/// A file and the class that it is said to show.
+pub struct Labelled {
+    pub label: String,
+    pub path: PathBuf,
+}
+
+/// The files under each sub-folder of `folder`, by name, without those that systems leave there.
+pub fn labelled_files(folder: &Path) -> Result<Vec<Labelled>> {
+    folder.read_dir().with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    let is_clutter = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name.starts_with('.')
+            || ["__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir"].contains(&&*name)
+    };
+    let (mut files, mut label) = (Vec::new(), String::new());
+    let entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
+    for entry in entries.into_iter().filter_entry(|entry| !is_clutter(entry)) {
+        match entry {
+            Err(error) => note(format!("skipped: {error}")),
+            Ok(entry) => match (entry.depth(), entry.file_type().is_file()) {
+                (1, false) => label = entry.file_name().to_string_lossy().into_owned(),
+                (1, true) => {
+                    note(format!("skipped: {} is in no class's sub-folder", entry.path().display()))
+                }
+                (_, true) => files.push(Labelled { label: label.clone(), path: entry.into_path() }),
+                (_, false) => {}
+            },
+        }
+    }
+    ensure!(
+        !files.is_empty(),
+        "{} has no sub-folders with files; make one sub-folder of pictures per class",
+        folder.display()
+    );
+    Ok(files)
+}
+
+/// Hands `take` each picture and its label. Stray, broken and blank files are named and skipped.
+pub fn for_each(
+    files: &[Labelled],
+    longest_side: u32,
+    mut take: impl FnMut(&str, Picture) -> Result<()>,
+) -> Result<()> {
+    let bar = ProgressBar::new(files.len() as u64).with_finish(ProgressFinish::AndClear);
+    let (mut taken, mut square) = (0, [0; 64]);
+    for Labelled { label, path } in bar.wrap_iter(files.iter()) {
+        match read(path, longest_side) {
+            Err(error) => bar.suspend(|| note(format!("skipped: {error:#}"))),
+            Ok(picture)
+                if !ventral::prepare::Preparation::new(8)
+                    .apply(&picture.view(), &mut square)? =>
+            {
+                bar.suspend(|| note(format!("skipped: {} is blank", path.display())));
+            }
+            Ok(picture) => {
+                take(label, picture).with_context(|| format!("cannot use {}", path.display()))?;
+                taken += 1;
+            }
+        }
+    }
+    ensure!(taken > 0, "none of the {} files is a picture that shows something", files.len());
+    Ok(())
+}

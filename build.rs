@@ -1,4 +1,4 @@
-//! Names the backends that the target can run, as `cfg`s.
+//! Names the backends that the target can run, and whether the build is optimised, as `cfg`s.
 
 use std::env::var;
 
@@ -11,6 +11,8 @@ fn main() {
         ("portable_backend", vectors),
         ("x86_backends", vectors && architecture == "x86_64"),
         ("scalar_backend", !vectors || var("CARGO_FEATURE_SCALAR_BACKEND").is_ok()),
+        // Without optimisation, inlined functions share no stack slots, and a kernel takes 200 KB.
+        ("optimised", var("OPT_LEVEL").is_ok_and(|level| level != "0")),
     ];
     for (name, enabled) in cfgs {
         println!("cargo::rustc-check-cfg=cfg({name})");

@@ -27,7 +27,7 @@ const LOG2: [f32; 8] = [
 /// Adding this rounds to an integer and leaves that integer, plus the exponent bias, in the low bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn mul_add<S: Simd, const FUSED: bool>(
     s: S,
     a: S::Vector,
@@ -37,12 +37,12 @@ pub fn mul_add<S: Simd, const FUSED: bool>(
     if FUSED { s.mul_add_f32(a, b, c) } else { s.add_f32(s.mul_f32(a, b), c) }
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn clamp<S: Simd>(s: S, x: S::Vector, low: f32, high: f32) -> S::Vector {
     s.min_f32(s.max_f32(x, s.splat_f32(low)), s.splat_f32(high))
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn polynomial<S: Simd, const FUSED: bool, const N: usize>(
     s: S,
     x: S::Vector,
@@ -55,20 +55,20 @@ fn polynomial<S: Simd, const FUSED: bool, const N: usize>(
     sum
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn exp2_near_zero<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
     mul_add::<S, FUSED>(s, polynomial::<S, FUSED, 5>(s, x, EXP2), x, s.splat_f32(1.0))
 }
 
 /// `2^x` for `x <= 127`: exactly 1 at 0, and exactly 0 below -126.5.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
     let [scale, fraction] = split_exponent(s, x);
     s.mul_f32(exp2_near_zero::<S, FUSED>(s, fraction), scale)
 }
 
 /// [`exp2`] for cells and soft pooling: as accurate with `FUSED`, and coarse for `u8` without.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn layer_exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
     if FUSED {
         return exp2::<S, true>(s, x);
@@ -86,7 +86,7 @@ pub fn layer_exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
 }
 
 /// Two to the integer nearest `x`, and what is left of `x`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn split_exponent<S: Simd>(s: S, x: S::Vector) -> [S::Vector; 2] {
     let x = s.max_f32(x, s.splat_f32(-127.0));
     let rounded = s.add_f32(x, s.splat_f32(ROUNDER));
@@ -94,7 +94,7 @@ fn split_exponent<S: Simd>(s: S, x: S::Vector) -> [S::Vector; 2] {
 }
 
 /// `log2(x)` as an integer and a part within -1/2..1/2. Zero and denormals give about -127.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn log2_parts<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> [S::Vector; 2] {
     let exponent = s.shr_i32(s.sub_i32(x, s.splat_f32(FRAC_1_SQRT_2)), 23);
     let offset = s.sub_f32(s.sub_i32(x, s.shl_i32(exponent, 23)), s.splat_f32(1.0));
@@ -102,32 +102,32 @@ fn log2_parts<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> [S::Vector; 2] 
 }
 
 /// `x^exponent` for `x >= 0` and a result below 2^127.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn power<S: Simd, const FUSED: bool>(s: S, x: S::Vector, exponent: f32) -> S::Vector {
     let [whole, part] = log2_parts::<S, FUSED>(s, x);
     exp2::<S, FUSED>(s, s.mul_f32(s.add_f32(whole, part), s.splat_f32(exponent)))
 }
 
 /// The `p`-th root of `x >= 0`; denormals count as zero.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn root<S: Simd>(s: S, x: S::Vector, p: f32) -> S::Vector {
     s.if_less_i32(x, s.splat_f32(f32::MIN_POSITIVE), s.zero(), power::<S, false>(s, x, 1.0 / p))
 }
 
 /// The power of two that equals `e^(-gain * x)`, capped where it is infinite.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn decay_exponent<S: Simd>(s: S, x: S::Vector, gain: f32) -> S::Vector {
     s.min_f32(s.mul_f32(x, s.splat_f32((-gain * LOG2_E).max(f32::MIN))), s.splat_f32(128.0))
 }
 
 /// The sigmoid `1 / (1 + decay)`. A true division keeps it monotone, and exactly 0 for infinity.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn sigmoid_of_decay<S: Simd>(s: S, decay: S::Vector) -> S::Vector {
     s.div_f32(s.splat_f32(1.0), s.add_f32(decay, s.splat_f32(1.0)))
 }
 
 /// `2^(whole + part)` over all of `f32`'s range, denormals and infinity included.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn exp2_parts<S: Simd>(s: S, whole: S::Vector, part: S::Vector) -> S::Vector {
     let whole = s.f32_to_i32(whole);
     let half = s.shr_i32(whole, 1);
@@ -138,13 +138,13 @@ fn exp2_parts<S: Simd>(s: S, whole: S::Vector, part: S::Vector) -> S::Vector {
     result
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn round<S: Simd>(s: S, x: S::Vector) -> S::Vector {
     s.sub_f32(s.add_f32(x, s.splat_f32(ROUNDER)), s.splat_f32(ROUNDER))
 }
 
 /// [`log2_parts`] that is also right for denormals.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn any_log2_parts<S: Simd>(s: S, x: S::Vector) -> [S::Vector; 2] {
     let smallest = s.splat_f32(f32::MIN_POSITIVE);
     // A denormal's bits, read as an integer, are its value times 2^149.
@@ -156,7 +156,7 @@ fn any_log2_parts<S: Simd>(s: S, x: S::Vector) -> [S::Vector; 2] {
 const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
 
 /// `e^x` for any finite `x`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn any_exp<S: Simd>(s: S, x: S::Vector) -> S::Vector {
     let mut rest = clamp(s, x, -105.0, 90.0);
     let whole = round(s, s.mul_f32(rest, s.splat_f32(LOG2_E)));
@@ -167,14 +167,14 @@ pub fn any_exp<S: Simd>(s: S, x: S::Vector) -> S::Vector {
 }
 
 /// `ln x` for any positive finite `x`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn any_ln<S: Simd>(s: S, x: S::Vector) -> S::Vector {
     let [whole, part] = any_log2_parts(s, x);
     s.mul_f32(s.add_f32(whole, part), s.splat_f32(core::f32::consts::LN_2))
 }
 
 /// The `p`-th root of any finite `x >= 0`.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn any_root<S: Simd>(s: S, x: S::Vector, p: f32) -> S::Vector {
     let [whole, part] = any_log2_parts(s, x);
     let divisor = s.splat_f32(p);
@@ -218,7 +218,7 @@ macro_rules! map {
 }
 pub(crate) use map;
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub const fn bytes_of<S: Simd>(_: S) -> usize {
     S::BYTES
 }

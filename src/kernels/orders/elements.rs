@@ -40,13 +40,13 @@ const fn accumulators<S: Simd, T: Term>() -> usize {
 }
 
 impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn new(s: S, parameters: &'a Parameters<'a>) -> Self {
         Self { s, term: T::new(parameters), parameters, sums: [[s.zero(); 2]; COUNT] }
     }
 
     /// Adds `a` and `b`, of one length, weighted by the measure from byte `first_weight` on.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_line(&mut self, a: &[u8], b: &[u8], first_weight: usize) {
         let (s, term, parameters, len) = (self.s, self.term, self.parameters, a.len());
         let weighted = T::WEIGHTED && !parameters.weights.is_empty();
@@ -106,7 +106,7 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
     }
 
     /// Joins all lanes into the first, halving each time.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn response(self) -> u32 {
         let Self { s, term, mut sums, .. } = self;
         for vector in 0..COUNT {
@@ -129,7 +129,7 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
 }
 
 /// The response of two slices of equal length, at most [`SHORT_PAIR`](crate::kernels::catalog::SHORT_PAIR) bytes.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
     with_count!(COUNT => {
         let mut sums = Sums::<S, T, COUNT>::new(s, parameters);
@@ -138,7 +138,7 @@ pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters)
     })
 }
 
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 pub fn across_elements<S: Simd, T: Term>(
     s: S,
     job: &Job,

@@ -21,7 +21,7 @@ macro_rules! subtracts_directly {
     () => {
         const ELEMENT_BYTES: usize = 4;
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn add<S: Simd>(
             self,
             s: S,
@@ -33,7 +33,7 @@ macro_rules! subtracts_directly {
             self.add_difference::<S, true>(s, sum, s.sub_f32(template, pixels), weight)
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn weigh<S: Simd>(self, s: S, weights: S::Vector, parameters: &Parameters) -> S::Vector {
             s.mul_f32(weights, s.splat_f32(parameters.weight_scale))
         }
@@ -41,7 +41,7 @@ macro_rules! subtracts_directly {
 }
 
 /// `|difference|` where the weight is positive, else 0.
-#[inline(always)]
+#[cfg_attr(optimised, inline(always))]
 fn counted_magnitude<S: Simd>(s: S, difference: S::Vector, weight: S::Vector) -> S::Vector {
     s.and(difference, s.if_less_i32(s.zero(), weight, s.splat(0x7fff_ffff), s.zero()))
 }
@@ -62,7 +62,7 @@ impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
 }
 
 impl<const P: u8, const WEIGHTED: bool> OfDifference for Power<P, WEIGHTED> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_difference<S: Simd, const FUSED: bool>(
         self,
         s: S,
@@ -101,7 +101,7 @@ impl<const WEIGHTED: bool> Term for Largest<WEIGHTED> {
 }
 
 impl<const WEIGHTED: bool> OfDifference for Largest<WEIGHTED> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_difference<S: Simd, const FUSED: bool>(
         self,
         s: S,
@@ -133,19 +133,19 @@ impl Term for AnyPower {
         Self { p: parameters.p, total_weight: parameters.total_weight }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn join<S: Simd>(self, s: S, a: Sum<S>, [largest, powers]: Sum<S>) -> Sum<S> {
         self.absorb::<S, false>(s, a, largest, powers)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn response<S: Simd>(self, s: S, [largest, powers]: Sum<S>) -> S::Vector {
         s.mul_f32(largest, root(s, s.div_f32(powers, s.splat_f32(self.total_weight)), self.p))
     }
 }
 
 impl AnyPower {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn absorb<S: Simd, const FUSED: bool>(
         self,
         s: S,
@@ -162,7 +162,7 @@ impl AnyPower {
 }
 
 impl OfDifference for AnyPower {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add_difference<S: Simd, const FUSED: bool>(
         self,
         s: S,
@@ -190,7 +190,7 @@ impl<const OF_PIXELS: bool> Term for Multiply<OF_PIXELS> {
         Self
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,

@@ -182,8 +182,25 @@ fn solve(mut gram: DMatrix<f64>, penalty: f32, mut targets: DMatrix<f64>) -> Res
     ensure!(mean.is_finite(), Error::Overflow);
     let ridge = if mean > 0.0 { f64::from(penalty) * mean } else { 1.0 };
     gram.set_diagonal(&gram.diagonal().add_scalar(ridge));
-    let factors =
-        gram.cholesky().ok_or(Error::Parameter("the penalty is too small for these features"))?;
-    factors.solve_mut(&mut targets);
+    let solved = factorise(&mut gram).is_some()
+        && gram.solve_lower_triangular_mut(&mut targets)
+        && gram.tr_solve_lower_triangular_mut(&mut targets);
+    ensure!(solved, Error::Parameter("the penalty is too small for these features"));
     Ok(targets)
+}
+
+/// Replaces the lower triangle by its Cholesky factor. Going by panels turns nearly all of the
+/// work into matrix products; `nalgebra`'s own goes column by column and waits for memory.
+fn factorise(matrix: &mut DMatrix<f64>) -> Option<()> {
+    let size = matrix.nrows();
+    for top in (0..size).step_by(PANEL) {
+        let width = PANEL.min(size - top);
+        let earlier = matrix.view((top, 0), (size - top, top));
+        let panel = matrix.view((top, top), (size - top, width))
+            - earlier * earlier.rows(0, width).transpose();
+        let corner = panel.rows(0, width).into_owned().cholesky()?.unpack();
+        let inverse = corner.solve_lower_triangular(&DMatrix::identity(width, width))?;
+        matrix.view_mut((top, top), (size - top, width)).copy_from(&(panel * inverse.transpose()));
+    }
+    Some(())
 }

@@ -58,7 +58,9 @@ impl Background {
             *residual = if 3 * residual.abs() > peak { 0 } else { residual.abs() };
         }
         sort(&mut residuals);
-        let noise = (5 * residuals[2 * SAMPLES]).min(peak / 2);
+        // Where there is grain, it is a photograph, which may also have soft shadows and ruled lines.
+        let grain = residuals[2 * SAMPLES];
+        let noise = if grain == 0 { 0 } else { (5 * grain).max(peak / 4).min(peak / 2) };
         (peak >= FAINTEST_INK).then_some(Self { plane, flip, noise, peak })
     }
 

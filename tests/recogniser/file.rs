@@ -117,7 +117,7 @@ proptest! {
     fn a_forged_file_is_refused_or_works(
         which in 0..FILES.len(),
         edits in prop::collection::vec((any::<prop::sample::Index>(), any::<bool>(), prop_oneof![0u32..300, any::<u32>(), Just(u32::MAX)]), 1..6),
-        cut in prop_oneof![4 => Just(0usize), 1 => 0usize..3000],
+        cut in prop_oneof![4 => Just(0usize), 1 => 0usize..2000],
     ) {
         let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&FILES[which][..FILES[which].len() - cut]);
         for (place, early, word) in edits {

@@ -50,7 +50,11 @@ fn size_light_noise_specks_and_scanner_edges_change_little() {
             (f32::from(230 - ink / 2) * (1.0 - (x + y / 2) as f32 / 2500.0) + 4.0 * random.normal())
                 as u8
         };
+        let ruled = |y: usize, x: usize, ink| {
+            (if y % 40 < 2 && ink == 0 { 195 } else { 220 } - ink / 2) + (x * y % 5) as u8
+        };
         let variants = [
+            ("ruled", redrawn(&frame, ruled)),
             ("large", drawn(name, 1100, [550, 550], 500)),
             ("faint", redrawn(&frame, |_, _, ink| 120 + ink / 20)),
             ("photo", redrawn(&frame, photo)),

@@ -1,0 +1,5 @@
+/* A Cortex-M55 with 256 KB of RAM, within Arm's MPS3 AN547 */
+MEMORY {
+  FLASH : ORIGIN = 0x00000000, LENGTH = 512K
+  RAM : ORIGIN = 0x20000000, LENGTH = 256K
+}

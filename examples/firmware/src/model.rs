@@ -1,0 +1,23 @@
+//! The model that the crate's features choose.
+
+#[cfg(all(feature = "paper", feature = "standard"))]
+compile_error!("choose one of the features `paper` and `standard`");
+
+/// The recogniser, whose constants size the buffers.
+#[cfg(not(any(feature = "paper", feature = "standard")))]
+pub type Digits<'a> = ventral::Recogniser<'a, ventral::Tiny<'a>>;
+#[cfg(feature = "paper")]
+pub type Digits<'a> = ventral::Recogniser<'a, ventral::recognise::Literal<'a>>;
+#[cfg(feature = "standard")]
+pub type Digits<'a> = ventral::Recogniser<'a, ventral::Standard<'a>>;
+
+/// Checks the model file and opens it where it lies, in flash.
+pub fn open<'a>() -> ventral::Result<Digits<'a>> {
+    #[cfg(not(any(feature = "paper", feature = "standard")))]
+    return Digits::open(ventral::include_model!("../data/tiny.ventral"));
+    #[cfg(feature = "paper")]
+    return Digits::open(ventral::include_model!("../data/paper.ventral"));
+    // The default recogniser needs no file: it starts out knowing nothing.
+    #[cfg(feature = "standard")]
+    return Ok(Digits::new());
+}

@@ -45,10 +45,10 @@ pub fn matrices<T: Pixel>(
     model: &mut Model<T>,
     p: Lp,
 ) -> Result<()> {
-    let mut panels = Vec::new();
+    let (labelled, mut panels) = (encode(&draw.labelled, 0, model)?, Vec::new());
     for compared in COMPARED {
-        let features = encode(&draw.labelled, 0, compared, model)?;
-        let mut matrix = distances(&features, &features, compared.norm(p))?;
+        let features = &labelled[compared as usize];
+        let mut matrix = distances(features, features, compared.norm(p))?;
         let largest = matrix.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         matrix.iter_mut().for_each(|entry| *entry /= largest);
         let matrix = MapBuf::from_vec(matrix, Shape::new(features.len(), features.len(), 1))?;
@@ -96,10 +96,11 @@ pub fn examples<T: Pixel>(
     let title = format!("Table 1. Distance to the nearest labelled image at shift {SHIFT}");
     let mut table = Table::new(title, "test image", columns);
     let mut nearest = vec![Vec::new(); draw.test.len()];
+    let labelled = encode(&draw.labelled, SHIFT, model)?;
+    let test = encode(&draw.test, SHIFT, model)?;
     for compared in COMPARED {
-        let labelled = encode(&draw.labelled, SHIFT, compared, model)?;
-        let test = encode(&draw.test, SHIFT, compared, model)?;
-        let matrix = distances(&test, &labelled, compared.norm(p))?;
+        let (labelled, test) = (&labelled[compared as usize], &test[compared as usize]);
+        let matrix = distances(test, labelled, compared.norm(p))?;
         for (nearest, row) in nearest.iter_mut().zip(matrix.chunks(labelled.len())) {
             let least = |class: &[f32]| class.iter().copied().fold(f32::MAX, f32::min);
             nearest.extend(row.chunks(LABELLED).map(least).map(f64::from));

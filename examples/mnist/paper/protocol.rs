@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use ventral::classify::Examples;
 use ventral::{AsMap, L2, Lp, Pixel, Random};
 
-use super::model::{Model, Retina, SIDE, labelled_and_spare, reals, retinas};
+use super::model::{Model, Retina, labelled_and_spare, reals, retinas};
 use crate::data::Data;
 use crate::statistics::mean;
 
@@ -36,20 +36,6 @@ impl Distance {
     /// The norm between two images' features. The baseline stays Euclidean at any `p`.
     pub fn norm(self, p: Lp) -> Lp {
         if self == Self::L2 { L2.into() } else { p }
-    }
-
-    pub fn features<T: Pixel>(self, model: &mut Model<T>, image: &Retina<T>) -> Result<Vec<f32>> {
-        let image = image.view();
-        match self {
-            Self::L2 => Ok(reals(image)),
-            Self::D1 => {
-                let side = model.patches[1][0].shape().height;
-                let margin = (SIDE - side) / 2;
-                model.similarity(1, image.crop(margin, margin, side, side)?)
-            }
-            Self::D1Retina => model.similarity(1, image),
-            Self::D2 => model.similarity(2, image),
-        }
     }
 }
 
@@ -137,25 +123,32 @@ impl<T: Pixel> Sample<'_, T> {
     }
 }
 
-/// The features of each sample at one shift.
+/// By distance, the features of each sample at one shift.
 pub fn encode<T: Pixel>(
     samples: &[Sample<T>],
     shift: usize,
-    distance: Distance,
     model: &mut Model<T>,
-) -> Result<Vec<Vec<f32>>> {
-    samples.iter().map(|sample| distance.features(model, &sample.shifted(shift))).collect()
+) -> Result<[Vec<Vec<f32>>; Distance::ALL.len()]> {
+    let mut features = Distance::ALL.map(|_| Vec::new());
+    for image in samples.iter().map(|sample| sample.shifted(shift)) {
+        let [centre, whole, second] = model.similarities(&image)?;
+        for (rows, row) in features.iter_mut().zip([reals(image.view()), centre, whole, second]) {
+            rows.push(row);
+        }
+    }
+    Ok(features)
 }
 
 impl<T: Pixel> Draw<'_, T> {
     pub fn score(&self, model: &mut Model<T>, p: Lp) -> Result<Scores> {
         let mut scores = Scores::default();
         for (shift, scores) in scores.iter_mut().enumerate() {
+            let labelled = encode(&self.labelled, shift, model)?;
+            let test = encode(&self.test, shift, model)?;
             for (distance, scores) in Distance::ALL.into_iter().zip(scores) {
-                let labelled = encode(&self.labelled, shift, distance, model)?;
-                let test = encode(&self.test, shift, distance, model)?;
+                let (labelled, test) = (&labelled[distance as usize], &test[distance as usize]);
                 for (labels, score) in LABELS.into_iter().zip(scores) {
-                    *score = self.accuracy(&labelled, &test, labels, distance.norm(p))?;
+                    *score = self.accuracy(labelled, test, labels, distance.norm(p))?;
                 }
             }
         }
@@ -187,7 +180,7 @@ impl<T: Pixel> Draw<'_, T> {
 
 #[test]
 fn a_diagonal_shift_moves_along_both_axes_and_fills_with_zeros() {
-    let image = Retina::<u8>::from_fn(|y, x, _| (1 + SIDE * y + x) as u8);
+    let image = Retina::<u8>::from_fn(|y, x, _| (1 + 14 * y + x) as u8);
     let moved = Sample { image: &image, class: 3, direction: [1, -1] }.shifted(3);
     assert_eq!(moved.0[3][0], image.0[0][3]);
     assert_eq!(moved.as_slice().iter().filter(|pixel| **pixel > 0).count(), 11 * 11);

@@ -3,6 +3,7 @@
 mod data;
 mod features;
 mod few_shot;
+mod invariance;
 mod models;
 mod options;
 mod paper;
@@ -33,6 +34,8 @@ enum Command {
     Paper(paper::Arguments),
     /// The paper's model on the first test images, as NumPy files
     Features(features::Arguments),
+    /// Seven experiments on i-theory's signatures
+    Invariance(invariance::Arguments),
     /// The default recogniser's accuracy from a few examples, and on classes never taught
     FewShot(few_shot::Arguments),
     /// Model files for firmware and programs, with their accuracy
@@ -44,6 +47,7 @@ impl Cli {
         match self.command.unwrap_or(Command::Paper(self.paper)) {
             Command::Paper(arguments) => paper::run(&arguments),
             Command::Features(arguments) => features::run(&arguments),
+            Command::Invariance(arguments) => invariance::run(&arguments),
             Command::FewShot(arguments) => few_shot::run(&arguments),
             Command::Models(arguments) => models::run(&arguments),
         }

@@ -36,6 +36,10 @@ impl Axis {
         Self { name, ticks: ticks.into_iter().collect(), place: |value| value, label }
     }
 
+    pub fn logarithmic(name: &'static str, ticks: impl IntoIterator<Item = f64>) -> Self {
+        Self { place: f64::ln, ..Self::linear(name, ticks) }
+    }
+
     /// Fractions in percent, from the last multiple of 10% below `lowest` up to 100%.
     pub fn percent(name: &'static str, lowest: f64) -> Self {
         let ticks = ((lowest * 10.0).min(9.0) as u8..=10).map(|tenths| f64::from(tenths) / 10.0);

@@ -1,5 +1,6 @@
 //! What a command tells: progress, tables on the terminal, one HTML page and `results.json`.
 
+mod bars;
 mod chart;
 mod picture;
 mod table;
@@ -13,6 +14,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 use serde_json::{Map, Value, json};
 use ventral::Backend;
 
+pub use bars::bars;
 pub use chart::{Axis, Chart};
 pub use picture::{Palette, Picture, gallery};
 pub use table::{Table, percent};
@@ -53,6 +55,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn heading(&mut self, heading: &str) {
+        self.terminal += &format!("\n## {heading}\n");
         self.body.push(html! { h2 { (heading) } });
     }
 

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, Render, html};
+use ventral::host::MapBuf;
 use ventral::{AsMap, Element, Shape};
 
 /// The colours of evenly spaced values from 0 to 1.
@@ -13,6 +14,8 @@ impl Palette {
     pub const INK: Self = Self(&[[244, 245, 247], [17, 24, 39]]);
     pub const HEAT: Self =
         Self(&[[16, 24, 64], [31, 96, 150], [62, 168, 160], [190, 222, 140], [255, 250, 220]]);
+    pub const SIGNED: Self =
+        Self(&[[5, 70, 140], [110, 170, 215], [247, 247, 247], [240, 150, 110], [165, 20, 35]]);
 
     fn colour(self, value: f32) -> [u8; 3] {
         let place = value.clamp(0.0, 1.0) * (self.0.len() - 1) as f32;
@@ -50,6 +53,14 @@ impl Picture {
         encoder.set_color(png::ColorType::Rgb);
         encoder.write_header()?.write_image_data(&colours.collect::<Vec<_>>())?;
         Ok(Self { png, width, label: String::new() })
+    }
+
+    /// Values of either sign, with the largest magnitude at an end of the palette.
+    pub fn signed(map: &MapBuf<f32>, width: usize) -> Result<Self> {
+        let reach =
+            map.as_slice().iter().fold(f32::MIN_POSITIVE, |reach, value| reach.max(value.abs()));
+        let values = map.as_slice().iter().map(|value| 0.5 + 0.5 * value / reach).collect();
+        Self::new(&MapBuf::from_vec(values, map.shape())?, Palette::SIGNED, width)
     }
 
     pub fn label(self, label: impl ToString) -> Self {

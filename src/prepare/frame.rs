@@ -33,6 +33,12 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// The pixels of a row from this place on; they must be inside.
+    #[inline]
+    pub fn run(&self, x: usize, y: usize, len: usize) -> &'a [u8] {
+        self.pixels.get(y * self.stride + x..).and_then(|rest| rest.get(..len)).unwrap_or_default()
+    }
+
     /// The 2x2 pixels whose top left one is at this place, if all are inside.
     #[inline(always)]
     pub fn square(&self, x: usize, y: usize) -> Option<[u8; 4]> {

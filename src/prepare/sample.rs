@@ -29,34 +29,56 @@ pub(super) fn sample(
     let mut y = pose.y / (ONE / PIXEL) - half(step_y);
 
     // Up to two pixels a step, bilinear taps touch every pixel; beyond, thin strokes would be missed.
-    let taps = |step: i32| if step <= 2 * PIXEL { 1 } else { (step + PIXEL - 1) / PIXEL };
-    let (taps_x, taps_y) = (taps(step_x), taps(step_y));
-    let (tap_x, tap_shear, tap_y) = (step_x / taps_x, shear / taps_y, step_y / taps_y);
+    let is_fine = step_x.max(step_y) <= 2 * PIXEL;
+    let cell = [step_x.max(PIXEL), step_y.max(PIXEL)];
     let gain = (255 << 16) / (background.peak - background.noise).max(1) as u32;
-    let average = |x: i32, y: i32| {
-        let mut x = x - (tap_x * (taps_x - 1) + tap_shear * (taps_y - 1)) / 2;
-        let mut y = y - tap_y * (taps_y - 1) / 2;
-        let mut sum = 0;
-        for _ in 0..taps_y {
-            sum += (0..taps_x).map(|tap| ink_at(frame, background, x + tap * tap_x, y)).sum::<u32>()
-                as u64;
-            (x, y) = (x + tap_shear, y + tap_y);
-        }
-        ((sum * u64::from(gain) / ((taps_x * taps_y) as u64).max(1)) >> 16).min(255) as u8
-    };
-
     for row in square.chunks_mut(side.max(1)) {
         let mut x = row_x;
         for pixel in row {
-            *pixel = if taps_x == 1 && taps_y == 1 {
-                ((ink_at(frame, background, x, y) * gain) >> 16).min(255) as u8
+            let ink = if is_fine {
+                ink_at(frame, background, x, y) * gain
             } else {
-                average(x, y)
+                ink_around(frame, background, [x, y], cell, pose.slant) * (gain >> 8)
             };
+            *pixel = (ink >> 16).min(255) as u8;
             x += step_x;
         }
         (row_x, y) = (row_x + shear, y + step_y);
     }
+}
+
+/// The mean ink of a leaning cell around a point, in 1/256 of a level.
+#[inline(never)]
+fn ink_around(
+    frame: &Frame,
+    background: &Background,
+    [x, y]: [i32; 2],
+    [width, height]: [i32; 2],
+    slant: i32,
+) -> u32 {
+    // From here on, a pixel reaches from its index to the next.
+    let (left, top) = (x + (PIXEL - width) / 2, y + (PIXEL - height) / 2);
+    let touched = |start: i32, len: i32, pixels: usize| {
+        (start >> FRACTION_BITS).max(0)
+            ..((start + len + PIXEL - 1) >> FRACTION_BITS).clamp(0, pixels as i32)
+    };
+    let mut sum = 0;
+    for row in touched(top, height, frame.height) {
+        let left = left + ((i64::from(slant) * i64::from(row * PIXEL - y)) >> 16) as i32;
+        let columns = touched(left, width, frame.width);
+        let pixels = frame.run(columns.start as usize, row as usize, columns.len());
+        let (Some(first), Some(last)) = (pixels.first(), pixels.last()) else { continue };
+        let level = background.level(columns.start as usize + pixels.len() / 2, row as usize);
+        let empty = (level + background.noise).min(255) as u8;
+        let ink = |pixel: &u8| u32::from((pixel ^ background.flip).saturating_sub(empty));
+        // The parts of the two end pixels that lie outside the cell.
+        let outside = ink(first) * (left - columns.start * PIXEL).max(0) as u32
+            + ink(last) * (columns.end * PIXEL - left - width).max(0) as u32;
+        let across =
+            u64::from(pixels.iter().map(ink).sum::<u32>()) * PIXEL as u64 - u64::from(outside);
+        sum += across * ((top + height).min((row + 1) * PIXEL) - top.max(row * PIXEL)) as u64;
+    }
+    (sum / ((width as u64 * height as u64) >> 8).max(1)) as u32
 }
 
 /// The ink between four pixels, from 0 to 255. There is none outside the frame.

@@ -40,6 +40,18 @@ const UNRELATED: i32 = CERTAIN / 100 * 36;
 /// A frame is [prepared](Preparation) to 16x16, and 16 line and edge filters of 4x4 are rectified at
 /// every second pixel. `host::fit_tiny` fits a ridge readout to those 784 features. Classes that a
 /// device learns afterwards, or with no readout at all, are matched by their nearest example.
+///
+/// ```
+/// use ventral::{Map, Recogniser, Tiny, include_model};
+///
+/// static MODEL: &[u8] = include_model!("../../../tests/fixtures/tiny-v1.ventral");
+/// let recogniser = Recogniser::<Tiny>::open(MODEL)?;
+/// let mut scratch = [0; Recogniser::<Tiny>::SCRATCH_BYTES];
+///
+/// let frame = Map::<u8, 28, 28>::from_fn(|y, x, _| if y.abs_diff(14).min(x.abs_diff(14)) < 2 { 255 } else { 0 });
+/// assert_eq!(recogniser.classify(&frame, &mut scratch)?.best().unwrap().label, "plus");
+/// # Ok::<(), ventral::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Tiny<'a> {
     preparation: Preparation,

@@ -1,6 +1,7 @@
 //! What the benchmark programs share.
 #![allow(dead_code)]
 
+pub mod peak;
 pub mod workloads;
 
 use std::hint::black_box;

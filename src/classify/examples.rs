@@ -1,5 +1,7 @@
 //! Nearest neighbours among borrowed examples.
 
+use core::ops::Range;
+
 use crate::distance::{Separation, separation};
 use crate::element::Element;
 use crate::error::{Error, Result, ensure, same};
@@ -95,7 +97,8 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
     /// If the query has another length, or it or an example is not finite.
     #[inline]
     pub fn nearest(&self, query: &[T], metric: impl Metric<T>) -> Result<Option<Neighbour<'a, L>>> {
-        Ok(self.k_nearest::<1>(query, metric)?.first().copied())
+        self.check(query)?;
+        self.nearest_among(0..self.labels.len(), query, metric)
     }
 
     /// The `K` nearest examples, nearest first and the earliest among equals; fewer if there are fewer.
@@ -166,6 +169,23 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         same("the query's length", self.dimensions, query.len())?;
         query.view().shape().check()?;
         query.view().magnitude(Backend::current()).map(drop)
+    }
+
+    #[inline]
+    pub(crate) fn nearest_among(
+        &self,
+        indices: Range<usize>,
+        query: &[T],
+        metric: impl Metric<T>,
+    ) -> Result<Option<Neighbour<'a, L>>> {
+        let (mut nearest, mut least) = (None, u64::MAX);
+        for index in indices {
+            let candidate = self.neighbour(index, query, metric)?;
+            if candidate.separation.rank < least {
+                (nearest, least) = (Some(candidate), candidate.separation.rank);
+            }
+        }
+        Ok(nearest)
     }
 
     /// Example `index` as a neighbour of a checked query.

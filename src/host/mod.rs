@@ -17,6 +17,7 @@ mod bank;
 mod fit;
 mod map;
 mod model;
+mod nearest;
 mod ridge;
 mod run;
 

@@ -51,7 +51,7 @@ macro_rules! catalog {
     )*};
     (@joiner $term:ty $(, $unused:ty)?) => { joiner::<$term>() };
     (@blocks $job:ident, $blocks:ident, $responses:ident, $term:ty $(, $unused:ty)?) => {
-        dispatch!($job.backend, bare s => orders::across_templates::<_, $term>(s, $job, $blocks, $responses))
+        dispatch!($job.backend, bare s => orders::blocks::<_, $term>(s, $job, $blocks, $responses))
     };
 }
 

@@ -75,3 +75,24 @@ proptest! {
         on_every_backend(|| assert_close(&[dot(&a, &b).unwrap()], &[naive::dot(&reals(&a), &reals(&b))], 1e-6 * magnitudes));
     }
 }
+
+proptest! {
+    #![proptest_config(cases(40))]
+
+    #[test]
+    fn batches_find_the_same_neighbours(stored in 0..300usize, queries in 0..40usize, len in 1..70usize, p in any_p(), seed: u64) {
+        fn check<T: ventral::Pixel>([stored, queries, len]: [usize; 3], lp: Lp, random: &mut Random) {
+            // Every example is there twice, so every answer is a tie.
+            let mut vectors = |count: usize| (0..count * len).map(|_| T::from_real(random.uniform())).collect::<Vec<_>>();
+            let (features, queries, labels) = (vectors(stored).repeat(2), vectors(queries), vec![(); 2 * stored]);
+            let examples = ventral::classify::Examples::new(&features, len, &labels).unwrap();
+            on_every_backend(|| {
+                let singly: Vec<_> = queries.chunks(len).map(|query| examples.nearest(query, lp).unwrap()).collect();
+                assert!(singly.iter().flatten().all(|nearest| nearest.index < stored));
+                assert_eq!(examples.nearest_batch(&queries, lp).unwrap(), singly);
+            });
+        }
+        check::<u8>([stored, queries, len], Lp::new(p).unwrap(), &mut Random::new(seed));
+        check::<f32>([stored, queries, len], Lp::new(p).unwrap(), &mut Random::new(seed));
+    }
+}

@@ -35,9 +35,9 @@ const ACTIVATIONS: [(Activation, Reference); 6] = [
 ];
 
 fn any_case() -> impl Strategy<Value = Case> {
-    let count = prop_oneof![1..5usize, 15..21usize, 31..52usize];
+    let count = prop_oneof![1..5usize, 4..9usize, 15..21usize, 31..52usize];
     let small = (1..6usize, 1..8usize, 1..4usize, 0..10usize, 0..14usize);
-    let wide_map = (1..4usize, 1..6usize, 1..3usize, 0..2usize, 60..150usize);
+    let wide_map = (1..8usize, 1..14usize, 1..3usize, 0..2usize, 60..150usize);
     let long_window = (1..4usize, 1..4usize, 60..300usize, 0..3usize, 0..4usize);
     let sizes = prop_oneof![4 => small, 1 => wide_map, 1 => long_window];
     let placing = (

@@ -5,22 +5,79 @@ mod placements;
 mod templates;
 
 pub use elements::pair;
-pub use templates::across_templates;
 
-use super::job::{Job, Parameters, Single};
+use bytemuck::cast_slice;
+use placements::{Few, across_placements};
+
+use super::job::{BLOCK, Blocks, Job, Parameters, Single};
 use super::pieces::LONG_LINE;
-use super::terms::Term;
+use super::terms::{Cost, Term};
 use crate::simd::{MAX_LANES, Simd};
+
+/// Compares the templates of `blocks` with every placement.
+#[inline(always)]
+pub fn blocks<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+    // A block of a few templates leaves most lanes idle, where placements would fill them all.
+    if const { matches!(T::COST, Cost::Light) && S::LANES >= 8 } && blocks.count <= BLOCK / 2 {
+        let (places, steps) =
+            (job.placements.count() as u64, (job.piece.lines * job.piece.steps) as u64);
+        let (together, vectors) = (
+            if S::REGISTERS > 16 { 4 } else { 2 },
+            blocks.count.next_multiple_of(BLOCK) / S::LANES,
+        );
+        let count = blocks.count.next_multiple_of(together) as u64;
+        if (4 * tiles::<T>(job, S::LANES) * steps + 4 * places) * count
+            < places * steps * vectors as u64
+        {
+            for first in (0..blocks.count).step_by(together) {
+                let (bytes, line_stride) = (
+                    cast_slice(&blocks.words[BLOCK + first..]),
+                    4 * BLOCK * job.window.steps_per_line(),
+                );
+                let few = Few {
+                    bytes,
+                    template_step: 4,
+                    line_stride,
+                    step: 4 * BLOCK,
+                    headers: &blocks.words[first..],
+                };
+                let responses = &mut responses[first..];
+                if const { S::REGISTERS > 16 } {
+                    s.enter(
+                        #[inline(always)]
+                        || across_placements::<S, T, 4>(s, job, &few, responses),
+                    );
+                } else {
+                    s.enter(
+                        #[inline(always)]
+                        || across_placements::<S, T, 2>(s, job, &few, responses),
+                    );
+                }
+            }
+            return;
+        }
+    }
+    templates::across_templates::<S, T>(s, job, blocks, responses);
+}
 
 /// Compares one template with every placement, in whichever order takes fewer vector steps.
 #[inline(always)]
 pub fn single<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
+    // An ordered term must choose alike on every backend.
+    let lanes = if T::ORDERED { MAX_LANES } else { S::LANES };
     if const { T::ELEMENT_BYTES != 2 && (S::LANES > 1 || T::ORDERED) }
-        && placements_are_cheaper::<T>(job, lanes_of::<S, T>())
+        && placements_are_cheaper::<T>(job, lanes)
     {
+        let few = Few {
+            bytes: template.bytes,
+            template_step: 0,
+            line_stride: template.line_stride,
+            step: 4,
+            headers: &[],
+        };
         s.enter(
             #[inline(always)]
-            || placements::across_placements::<S, T>(s, job, template, responses),
+            || across_placements::<S, T, 1>(s, job, &few, responses),
         );
     } else {
         s.enter(
@@ -30,26 +87,26 @@ pub fn single<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &
     }
 }
 
-/// An ordered term behaves on every backend as it does on the widest.
+/// How many tiles cover the job's placements when those run across `lanes` lanes.
 #[inline(always)]
-const fn lanes_of<S: Simd, T: Term>() -> usize {
-    if T::ORDERED { MAX_LANES } else { S::LANES }
-}
-
-fn placements_are_cheaper<T: Term>(Job { placements, window, .. }: &Job, lanes: usize) -> bool {
-    /// What starting a line and summing across the lanes cost, in vector steps.
-    const LINE: u64 = 1;
-    const LANE_SUM: u64 = 8;
-    if placements.count() == 1 || window.steps_per_line() >= LONG_LINE {
-        return false;
-    }
+fn tiles<T: Term>(Job { placements, .. }: &Job, lanes: usize) -> u64 {
     let line_span = (placements.columns - 1) * placements.column_pitch + T::ELEMENT_BYTES;
     let tile_span = 4 * lanes * T::ELEMENT_BYTES;
-    let tiles = (placements.rows * line_span.div_ceil(tile_span))
-        .min(((placements.rows - 1) * placements.row_pitch + line_span).div_ceil(tile_span));
-    let (lines, steps) = (window.lines as u64, window.steps_per_line());
+    let whole_span = (placements.rows - 1) * placements.row_pitch + line_span;
+    (placements.rows * line_span.div_ceil(tile_span)).min(whole_span.div_ceil(tile_span)) as u64
+}
+
+#[inline(always)]
+fn placements_are_cheaper<T: Term>(job: &Job, lanes: usize) -> bool {
+    /// What starting a line and summing across the lanes cost, in vector steps.
+    const LINE: u64 = 2;
+    const LANE_SUM: u64 = 8;
+    let (places, lines, steps) =
+        (job.placements.count() as u64, job.window.lines as u64, job.window.steps_per_line());
     let per_placement = lines * (steps.div_ceil(lanes) as u64 + LINE) + LANE_SUM;
-    4 * tiles as u64 * lines * (steps as u64) < placements.count() as u64 * per_placement
+    places > 1
+        && steps < LONG_LINE
+        && 4 * tiles::<T>(job, lanes) * lines * (steps as u64) < places * per_placement
 }
 
 /// The weights of a piece's steps, each in every lane.

@@ -1,62 +1,80 @@
-//! Lanes across neighbouring placements, with the template broadcast: for few templates on a wide map.
+//! Lanes across neighbouring placements, with the templates broadcast: for few templates on a wide map.
 
 use super::Weights;
-use crate::kernels::job::{Job, Single};
+use crate::kernels::job::Job;
 use crate::kernels::terms::{Sum, Term};
-use crate::simd::{Lattice, MAX_LANES, Simd};
+use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
-/// A tile is four vectors: the responses at `4 * LANES` consecutive elements of the map, of which
-/// those that are placements are kept. It runs on into the next rows when they are near.
+/// Templates wherever their words lie. All distances are in bytes.
+pub struct Few<'a> {
+    pub bytes: &'a [u8],
+    pub template_step: usize,
+    pub line_stride: usize,
+    pub step: usize,
+    pub headers: &'a [u32],
+}
+
+/// A tile is four vectors per template: the responses at `4 * LANES` consecutive elements of the map,
+/// of which those that are placements are kept. It runs on into the next rows when they are near.
 #[inline(always)]
-pub fn across_placements<S: Simd, T: Term>(
+pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
     s: S,
     job: &Job,
-    template: &Single,
+    templates: &Few,
     responses: &mut [u32],
 ) {
     let job = &{ *job };
-    let (grid, term) = (job.placements, T::new(job.parameters));
-    let weights = Weights::<S, T>::new(s, job);
+    let (grid, term, weights) =
+        (job.placements, T::new(job.parameters), Weights::<S, T>::new(s, job));
     let (tile_len, pitch) = (4 * S::LANES, grid.column_pitch / T::ELEMENT_BYTES);
-    let dense = pitch == 1 && job.response_step == 1;
-    let mut tile = [0; 4 * MAX_LANES];
+    let dense = pitch == 1 && job.response_step == 1 && TEMPLATES == 1;
+    let mut tile = [[0; 4 * MAX_LANES]; TEMPLATES];
 
     let (mut row, mut column) = (0, 0);
     while row < grid.rows {
         let start = row * grid.row_pitch + column * grid.column_pitch;
-        let mut vectors = tile_responses(s, term, &weights, &grid.bytes[start..], template);
-        if T::ELEMENT_BYTES == 1 {
+        let mut vectors =
+            tile_responses::<S, T, TEMPLATES>(s, term, &weights, &grid.bytes[start..], templates);
+        for template in 0..if T::ELEMENT_BYTES == 1 { TEMPLATES } else { 0 } {
             // Vector v holds the placements v, v + 4, v + 8 and so on.
-            let (even, odd) =
-                (s.interleave(vectors[0], vectors[2]), s.interleave(vectors[1], vectors[3]));
-            let ([a, b], [c, d]) = (s.interleave(even[0], odd[0]), s.interleave(even[1], odd[1]));
-            vectors = [a, b, c, d];
+            vectors[template] = transpose(s, vectors[template]);
         }
-        let direct = dense && grid.columns - column > tile_len;
-        let target = if direct {
-            &mut responses[row * grid.columns + column..][..tile_len]
-        } else {
-            &mut tile[..tile_len]
-        };
-        for vector in 0..4 {
-            s.store_words(vectors[vector], &mut target[vector * S::LANES..]);
-        }
-        if direct {
+        if dense && grid.columns - column > tile_len {
+            store(s, vectors[0], &mut responses[row * grid.columns + column..]);
             column += tile_len;
             continue;
+        }
+        for template in 0..TEMPLATES {
+            store(s, vectors[template], &mut tile[template]);
         }
 
         let mut offset = 0;
         while row < grid.rows && offset < tile_len {
             let room =
                 if pitch == 1 { tile_len - offset } else { (tile_len - offset).div_ceil(pitch) };
-            let kept = room.min(grid.columns - column);
-            let target = &mut responses[(row * grid.columns + column) * job.response_step..];
+            let (kept, first) = (room.min(grid.columns - column), row * grid.columns + column);
+            let target = &mut responses[first * job.response_step..];
             if dense {
-                target[..kept].copy_from_slice(&tile[offset..][..kept]);
+                target[..kept].copy_from_slice(&tile[0][offset..][..kept]);
             } else {
-                for index in 0..kept {
-                    target[index * job.response_step] = tile[offset + index * pitch];
+                let mut source = Lattice::new(
+                    &tile.as_flattened()[offset..],
+                    [(kept, pitch), (TEMPLATES, 4 * MAX_LANES)],
+                    1,
+                );
+                let mut target = LatticeMut::new(target, [(kept, job.response_step)], TEMPLATES);
+                while source.left(0) > 0 {
+                    let energy =
+                        if T::EXPANDED { job.energies[first + kept - source.left(0)] } else { 0 };
+                    let (source, mut target) = (source.take(0), target.take(0));
+                    for template in 0..TEMPLATES {
+                        let word = source.at([0, template])[0];
+                        target.first()[template] = if T::EXPANDED {
+                            T::expand_word(word, templates.headers[template], energy)
+                        } else {
+                            word
+                        };
+                    }
                 }
             }
             column += kept;
@@ -68,61 +86,95 @@ pub fn across_placements<S: Simd, T: Term>(
     }
 }
 
+/// The lanes `a0 b0 c0 d0 a1 b1 ...`.
 #[inline(always)]
-fn tile_responses<S: Simd, T: Term>(
+fn transpose<S: Simd>(s: S, [a, b, c, d]: [S::Vector; 4]) -> [S::Vector; 4] {
+    let (even, odd) = (s.interleave(a, c), s.interleave(b, d));
+    let ([a, b], [c, d]) = (s.interleave(even[0], odd[0]), s.interleave(even[1], odd[1]));
+    [a, b, c, d]
+}
+
+#[inline(always)]
+fn store<S: Simd>(s: S, vectors: [S::Vector; 4], words: &mut [u32]) {
+    let words = &mut words[..4 * S::LANES];
+    for vector in 0..4 {
+        s.store_words(vectors[vector], &mut words[vector * S::LANES..]);
+    }
+}
+
+#[inline(always)]
+fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
     s: S,
     term: T,
     weights: &Weights<S, T>,
     map: &[u8],
-    template: &Single,
-) -> [S::Vector; 4] {
+    templates: &Few,
+) -> [[S::Vector; 4]; TEMPLATES] {
     // A lane of bytes spans four placements' starts, so the vectors begin one byte apart.
     let spread = if T::ELEMENT_BYTES == 1 { 1 } else { S::BYTES };
     let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
     let map = &map[piece.first_line * line_stride + 4 * piece.first_step..];
-    let corner = piece.first_line * template.line_stride + 4 * piece.first_step;
-    let axes = |line_stride| [(piece.lines, line_stride), (piece.steps, 4)];
-    let words = if T::READS_TEMPLATE {
-        Some(Lattice::new(&template.bytes[corner..], axes(template.line_stride), 4))
+    let mut words = if T::READS_TEMPLATE {
+        let bytes = &templates.bytes
+            [piece.first_line * templates.line_stride + piece.first_step * templates.step..];
+        Lattice::new(
+            bytes,
+            [
+                (piece.lines, templates.line_stride),
+                (piece.steps, templates.step),
+                (TEMPLATES, templates.template_step),
+            ],
+            4,
+        )
     } else {
-        None
+        Lattice::new(&[0; 4], [(piece.lines, 0), (piece.steps, 0), (TEMPLATES, 0)], 4)
     };
 
-    let mut sums: [Sum<S>; 4] = [[s.zero(); 2]; 4];
+    let mut sums: [[Sum<S>; 4]; TEMPLATES] = [[[s.zero(); 2]; 4]; TEMPLATES];
     macro_rules! add {
-        ($line:ident, $step:ident, $last:expr, $vector:ident => $pixels:expr) => {{
-            let weight = weights.of_step($line, $step, $last);
-            let word = if let Some(words) = &words {
-                bytemuck::pod_read_unaligned(words.at([$line, $step]))
-            } else {
-                0
-            };
+        ($line:expr, $words:ident, $vector:ident => $pixels:expr) => {{
+            let weight = weights.of_step($line, piece.steps - $words.left(1), $words.left(1) == 1);
+            let mut pixels = [s.zero(); 4];
             for $vector in 0..4 {
-                sums[$vector] = term.add(s, sums[$vector], $pixels, s.splat(word), weight);
+                pixels[$vector] = $pixels;
+            }
+            let words = $words.take(1);
+            for template in 0..TEMPLATES {
+                let word = s.splat(bytemuck::pod_read_unaligned(words.at([0, 0, template])));
+                for vector in 0..4 {
+                    sums[template][vector] =
+                        term.add(s, sums[template][vector], pixels[vector], word, weight);
+                }
             }
         }};
     }
     let reach = 3 * spread + S::BYTES;
     if (piece.lines - 1) * line_stride + 4 * (piece.steps - 1) + reach <= map.len() {
-        let pixels = Lattice::new(map, axes(line_stride), reach);
-        for line in 0..piece.lines {
-            for step in 0..piece.steps {
-                add!(line, step, step + 1 == piece.steps, vector => s.load(&pixels.at([line, step])[vector * spread..]));
+        let mut pixels = Lattice::new(map, [(piece.lines, line_stride), (piece.steps, 4)], reach);
+        while words.left(0) > 0 {
+            let line = piece.lines - words.left(0);
+            let (mut words, mut pixels) = (words.take(0), pixels.take(0));
+            while words.left(1) > 0 {
+                let pixels = pixels.take(1).first();
+                add!(line, words, vector => s.load(&pixels[vector * spread..]));
             }
         }
     } else {
         for line in 0..piece.lines {
+            let mut words = words.take(0);
             for step in 0..piece.steps {
-                add!(line, step, step + 1 == piece.steps, vector => {
+                add!(line, words, vector => {
                     let rest = map.get(line * line_stride + 4 * step + vector * spread..).unwrap_or_default();
                     s.load_first(rest, rest.len().min(S::BYTES))
                 });
             }
         }
     }
-    let mut responses = [s.zero(); 4];
-    for vector in 0..4 {
-        responses[vector] = term.response(s, term.settle(s, sums[vector]));
+    let mut responses = [[s.zero(); 4]; TEMPLATES];
+    for template in 0..TEMPLATES {
+        for vector in 0..4 {
+            responses[template][vector] = term.response(s, term.settle(s, sums[template][vector]));
+        }
     }
     responses
 }

@@ -172,6 +172,11 @@ impl Term for ExpandedSquare {
     ) -> S::Vector {
         s.sub_i32(s.add_i32(header, energy), s.add_i32(products, products))
     }
+
+    #[inline(always)]
+    fn expand_word(products: u32, header: u32, energy: u32) -> u32 {
+        header.wrapping_add(energy).wrapping_sub(products << 1)
+    }
 }
 
 /// `pixel * weight`, with signed weights.

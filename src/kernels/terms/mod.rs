@@ -97,4 +97,10 @@ pub trait Term: Copy {
     ) -> S::Vector {
         response
     }
+
+    /// [`Term::expand`] for one lane.
+    #[inline(always)]
+    fn expand_word(response: u32, _header: u32, _energy: u32) -> u32 {
+        response
+    }
 }

@@ -8,7 +8,7 @@ use support::workloads::paper_model;
 use support::{encoding, median_micros, peak, uniform};
 use ventral::host::Run;
 use ventral::models::Paper;
-use ventral::{Backend, Pixel, Random};
+use ventral::{Backend, Encoder, Pixel, Random};
 
 /// 121 placements of 500 4x4 templates, then 49 of 50 templates of 500 channels.
 const MULTIPLY_ADDS: f64 = (121 * 500 * 16 + 49 * 50 * 500) as f64;
@@ -28,10 +28,16 @@ fn report<T: Pixel>(backend: Backend, rate: Option<f64>) {
     let share = rate.map_or("-".into(), |rate| {
         format!("{:.0}% of {:.0} G/s", 100.0 * MULTIPLY_ADDS / micros / rate, rate / 1e3)
     });
+    let (mut features, mut scratch) = ([0f32; 50], vec![0; Paper::<T>::SCRATCH_BYTES]);
+    let lean = median_micros(
+        &mut || model.apply(black_box(&images[0]), &mut features, &mut scratch).unwrap(),
+        0.02,
+    );
     println!(
-        "{backend:9} {:4} {micros:8.1} us   {share:18} {:.2}x on two threads",
+        "{backend:9} {:4} {micros:8.1} us   {share:18} {:.2}x on two threads   {lean:.1} us in {} bytes of scratch",
         std::any::type_name::<T>(),
-        one / two
+        one / two,
+        scratch.len()
     );
 }
 

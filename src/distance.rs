@@ -309,9 +309,9 @@ fn of_patches(
     patches: Patches,
 ) -> u32 {
     let (job, template) = as_job(parameters, patches);
-    let (mut totals, job) =
+    let (mut totals, mut job) =
         ([0; BLOCK], Job { piece: joiner.first_piece(job.window, true), ..job });
-    joiner.run(&job, &mut totals, &mut [0; 2 * BLOCK], |job, response| {
+    joiner.run(&mut job, &mut totals, &mut [0; 2 * BLOCK], |job, response| {
         kernel(job, &template, response)
     });
     totals[0]

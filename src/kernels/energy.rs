@@ -58,8 +58,8 @@ fn line_sums<'a>(
     words: &'a mut [u32],
 ) -> &'a mut [u32] {
     let (lines, spare) = words.split_at_mut(job.placements.count().next_multiple_of(BLOCK));
-    let job = Job { piece: joiner.first_piece(job.window, true), ..*job };
-    joiner.run(&job, lines, spare, |job, sums| kernel(job, &NO_TEMPLATE, sums));
+    let mut job = Job { piece: joiner.first_piece(job.window, true), ..*job };
+    joiner.run(&mut job, lines, spare, |job, sums| kernel(job, &NO_TEMPLATE, sums));
     lines
 }
 

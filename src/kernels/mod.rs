@@ -19,3 +19,4 @@ pub(crate) mod readout;
 pub(crate) mod scan;
 pub(crate) mod soft;
 mod terms;
+pub(crate) mod thin;

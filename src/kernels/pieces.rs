@@ -40,12 +40,12 @@ impl Joiner {
     #[inline(always)]
     pub fn run(
         &self,
-        job: &Job,
+        job: &mut Job,
         totals: &mut [u32],
         spare: &mut [u32],
         mut compare: impl FnMut(&Job, &mut [u32]),
     ) {
-        let (first, mut job) = (job.piece, *job);
+        let first = job.piece;
         let whole = job.window.next_piece(first, first).is_none();
         let (responses, rests) = spare.split_at_mut(if whole { 0 } else { totals.len() });
         if !whole {
@@ -53,14 +53,16 @@ impl Joiner {
             rests[..totals.len()].fill(0);
         }
         loop {
-            compare(&job, if whole { totals } else { responses });
+            compare(job, if whole { totals } else { responses });
             if whole {
                 return;
             }
             let next = job.window.next_piece(first, job.piece);
             (self.carry)(job.backend, job.parameters, responses, [totals, rests], next.is_none());
-            let Some(next) = next else { return };
-            job.piece = next;
+            job.piece = next.unwrap_or(first);
+            if next.is_none() {
+                return;
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
-use super::math::{CHAINS, clamp, map, root};
+use super::math::{CHAINS, map, root};
 use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,6 +130,16 @@ fn store<S: Simd, O: Narrow>(s: S, lanes: S::Vector, target: &mut [O]) {
     if size_of::<O>() == 1 { s.store_narrowed(lanes, target) } else { s.store(lanes, target) }
 }
 
+#[inline(always)]
+fn store_first<S: Simd, O: Narrow>(s: S, lanes: S::Vector, target: &mut [O]) {
+    let target = must_cast_slice_mut(target);
+    if size_of::<O>() == 1 {
+        s.store_first_narrowed(lanes, target)
+    } else {
+        s.store_first(lanes, target)
+    }
+}
+
 /// Writes `$result` for each vector `$words` of the row.
 macro_rules! write_each {
     ($row:ident => $target:ident, $s:ident, $words:ident => $result:expr) => {
@@ -156,52 +166,56 @@ fn write<S: Simd, O: Narrow>(
         1 => (1, cells, target_step),
         _ => (cells, channels, 1),
     };
-    let whole = if spacing == 1 && size_of::<O>() != 2 { len / S::LANES * S::LANES } else { 0 };
+    let stores_lanes = spacing == 1 && size_of::<O>() != 2;
+    let whole = if stores_lanes { len / S::LANES * S::LANES } else { 0 };
+    macro_rules! convert_all {
+        ($start:expr, $axes:expr, $len:expr, $store:ident) => {{
+            let mut words = Lattice::new(&words[$start..], $axes(depth), S::LANES);
+            let mut target = LatticeMut::new(&mut target[$start..], $axes(target_step), $len);
+            while words.left(0) > 0 {
+                let (mut words, mut target) = (words.take(0), target.take(0));
+                while CHAINS > 1 && words.left(1) >= CHAINS {
+                    let mut vectors = [s.zero(); CHAINS];
+                    for chain in 0..CHAINS {
+                        vectors[chain] = s.load_words(words.take(1).first());
+                    }
+                    let vectors = convert_several(vectors);
+                    for chain in 0..CHAINS {
+                        $store(s, vectors[chain], target.take(1).first());
+                    }
+                }
+                while words.left(1) > 0 {
+                    $store(s, convert(s.load_words(words.take(1).first())), target.take(1).first());
+                }
+            }
+        }};
+    }
     if whole > 0 {
         // A cell is at most a few vectors, so with several cells those make the inner loop.
-        let vectors = whole / S::LANES;
-        let (outer, inner) = if runs > 1 { (vectors, runs) } else { (1, vectors) };
+        let vectors = (whole / S::LANES, S::LANES);
         let axes =
-            |cell_step| [(outer, S::LANES), (inner, if runs > 1 { cell_step } else { S::LANES })];
-        let (mut words, mut target) = (
-            Lattice::new(words, axes(depth), S::LANES),
-            LatticeMut::new(target, axes(target_step), S::LANES),
-        );
-        while words.left(0) > 0 {
-            let (mut words, mut target) = (words.take(0), target.take(0));
-            while CHAINS > 1 && words.left(1) >= CHAINS {
-                let mut vectors = [s.zero(); CHAINS];
-                for chain in 0..CHAINS {
-                    vectors[chain] = s.load_words(words.take(1).first());
-                }
-                for lanes in convert_several(vectors) {
-                    store(s, lanes, target.take(1).first());
-                }
-            }
-            while words.left(1) > 0 {
-                store(s, convert(s.load_words(words.take(1).first())), target.take(1).first());
-            }
-        }
+            |cell_step| if runs > 1 { [vectors, (runs, cell_step)] } else { [(1, 0), vectors] };
+        convert_all!(0, axes, S::LANES, store);
     }
-    for run in 0..if whole < len { runs } else { 0 } {
+    if S::LANES > 1 && stores_lanes && runs > 1 {
+        if whole < len {
+            convert_all!(whole, |cell_step| [(1, 0), (runs, cell_step)], len - whole, store_first);
+        }
+        return;
+    }
+    for run in 0..runs {
         let (words, target) = (&words[run * depth..], &mut target[run * target_step..]);
         let mut first = whole;
         while first < len {
             let count = (len - first).min(S::LANES);
-            let lanes = convert(s.load_first(cast_slice(&words[first..]), 4 * count));
-            if S::LANES > 1 && spacing == 1 && size_of::<O>() != 2 {
-                let target = cast_slice_mut(&mut target[first..][..count]);
-                if size_of::<O>() == 1 {
-                    s.store_first_narrowed(lanes, target)
-                } else {
-                    s.store_first(lanes, target)
-                }
-            } else {
-                let mut spilled = [0; MAX_LANES];
-                s.store_words(lanes, &mut spilled);
-                for lane in 0..count {
-                    target[(first + lane) * spacing] = O::from_lane(spilled[lane]);
-                }
+            let mut spilled = [0; MAX_LANES];
+            s.store_words(
+                convert(s.load_first(cast_slice(&words[first..]), 4 * count)),
+                &mut spilled,
+            );
+            let mut target = LatticeMut::new(&mut target[first * spacing..], [(count, spacing)], 1);
+            for word in &spilled[..count] {
+                target.take(0).first()[0] = O::from_lane(*word);
             }
             first += S::LANES;
         }
@@ -222,7 +236,7 @@ pub fn sums(row: &Row, target: &mut [i32]) {
 fn rounded<O: Narrow>(row: &Row, target: &mut [O], full_scale: f32) {
     let readout = *row.readout;
     write_each!(row => target, s, words => {
-        let scaled = s.mul_f32(clamp(s, readout.values(s, words), 0.0, 1.0), s.splat_f32(full_scale));
+        let scaled = s.mul_f32(s.min_i32(s.max_i32(readout.values(s, words), s.zero()), s.splat_f32(1.0)), s.splat_f32(full_scale));
         s.f32_to_i32(s.add_f32(scaled, s.splat_f32(0.5)))
     });
 }

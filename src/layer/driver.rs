@@ -188,7 +188,7 @@ pub(super) fn run<C: Coefficient>(
             job.placements = placements.band(first_row, band_rows);
             job.energies = energies.get(first_row * sizes.columns..).unwrap_or_default();
             let totals = &mut band[..(band_rows * row_words).next_multiple_of(BLOCK)];
-            kernel.joiner.run(&job, totals, spare, |job, responses| {
+            kernel.joiner.run(&mut job, totals, spare, |job, responses| {
                 for frame in 0..frames {
                     match group.in_frame(frame) {
                         Group::Blocks(blocks) => {

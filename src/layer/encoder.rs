@@ -44,7 +44,7 @@ pub trait Encoder {
     /// If such an input does not fit.
     fn output_shape(&self, input: Shape) -> Result<Shape>;
 
-    /// The bytes of scratch, at any address, for an input of this shape.
+    /// The bytes of scratch, at any address, with which an input of this shape is encoded fastest.
     ///
     /// # Errors
     /// If such an input does not fit.

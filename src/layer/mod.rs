@@ -194,7 +194,7 @@ where
         writer: impl FnOnce(&Stages) -> Result<W>,
     ) -> Result<()> {
         let (bank, backend) = (self.bank.bank(), crate::Backend::current());
-        let sizes = self.plan(input.shape()).sizes()?;
+        let sizes = self.plan(input.shape()).sizes_within(scratch.len())?;
         let output = output.shaped(sizes.output)?;
         let comparison = self.tuning.comparison(&bank, input.magnitude(backend)?)?;
         let stages = Stages::new::<PixelOf<B>>(

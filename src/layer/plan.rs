@@ -13,9 +13,9 @@ use crate::templates::BankShape;
 /// Templates whose responses are computed and pooled together. A small chip takes fewer, to save RAM.
 const GROUP: usize = if cfg!(portable_backend) { 2 * BLOCK } else { BLOCK };
 
-/// The bytes of responses that a `u8` and an `f32` layer work on at a time, unless one row is more.
+/// The bytes of responses that a layer works on at a time, unless one row is more.
 /// Fewer, longer kernel calls are faster for as long as they stay in the first-level cache.
-const BUDGET: [usize; 2] = if cfg!(portable_backend) { [9 << 10, 32 << 10] } else { [0; 2] };
+const BUDGET: usize = if cfg!(portable_backend) { 32 << 10 } else { 0 };
 
 /// The shapes of a [`Layer`](crate::Layer) without its templates, to size buffers at compile time.
 ///
@@ -44,6 +44,7 @@ pub struct Plan {
     region: Region,
     soft: bool,
     cells: Option<usize>,
+    budget: usize,
 }
 
 /// A plan worked out. Buffers are counted in bytes.
@@ -92,6 +93,7 @@ impl Plan {
             region: Region::SINGLE,
             soft: false,
             cells: None,
+            budget: BUDGET,
         }
     }
 
@@ -134,12 +136,34 @@ impl Plan {
         expect_sizes(self.sizes()).output
     }
 
-    /// The scratch that the layer needs on this target.
+    /// The scratch with which the layer runs fastest on this target.
     ///
     /// # Panics
     /// As [`Plan::output`].
     pub const fn scratch_bytes(&self) -> usize {
         expect_sizes(self.sizes()).scratch
+    }
+
+    /// The least scratch with which the layer runs, a row at a time. On a microcontroller it always does.
+    ///
+    /// # Panics
+    /// As [`Plan::output`].
+    pub const fn least_scratch_bytes(&self) -> usize {
+        expect_sizes(self.sizes_within(0)).scratch
+    }
+
+    /// The fastest sizes that need no more than `scratch`, or else those that need least.
+    #[inline]
+    pub(crate) const fn sizes_within(&self, scratch: usize) -> Result<Sizes> {
+        let mut plan = Self { budget: if scratch > 0 { self.budget } else { 0 }, ..*self };
+        loop {
+            let sizes = plan.sizes();
+            match &sizes {
+                Ok(sizes) if BUDGET > 0 && sizes.scratch > scratch && plan.budget > 0 => {}
+                _ => return sizes,
+            }
+            plan.budget = if plan.budget > BUDGET / 8 { plan.budget / 3 * 2 } else { 0 };
+        }
     }
 
     pub(crate) const fn sizes(&self) -> Result<Sizes> {
@@ -188,10 +212,9 @@ impl Plan {
 
         let steps = window.lines * window.steps_per_line();
         let row = columns.saturating_mul(bank.frames).saturating_mul(4 * depth);
-        let budget = BUDGET[(pixel_bytes > 1) as usize];
+        let budget = self.budget;
         // A long window takes enough placements to make reading its templates worth while.
-        let least_rows =
-            if steps >= 64 && cfg!(portable_backend) { usize::div_ceil(64, columns) } else { 1 };
+        let least_rows = if steps >= 64 && budget > 0 { usize::div_ceil(64, columns) } else { 1 };
         let batch_rows = smaller(rows, larger(1, budget / 2 / row));
         let band_rows = smaller(rows, larger(least_rows, batch_rows));
         let batch_rows = if self.cells.is_some() { batch_rows } else { band_rows };

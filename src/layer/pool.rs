@@ -77,7 +77,7 @@ const fn sizes<T: Pixel>(pooling: Pooling, region: Region, input: Shape) -> Resu
         output.row_len() * member_bytes,
         1,
         soft,
-        0,
+        BATCH_BYTES,
     );
     let pooled = history.most_ready(region) * output.row_len() * member_bytes;
     let scratch = room_for(&[widened, history.bytes(), pooled]);
@@ -142,8 +142,8 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
         output: MapMut<O>,
         scratch: &mut [u8],
     ) -> Result<()> {
-        let (backend, shape) = (Backend::current(), input.shape());
-        let sizes = sizes::<T>(self.0.pooling(), self.0.region(), shape)?;
+        let (backend, mut shape, mut input) = (Backend::current(), input.shape(), input);
+        let mut sizes = sizes::<T>(self.0.pooling(), self.0.region(), shape)?;
         let mut output = output.shaped(sizes.output)?;
         let members = sizes.region.height * sizes.region.width;
         let (pooling, kind, member_bytes) = match (T::KIND, self.0.pooling()) {
@@ -157,6 +157,16 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
         let readout = Readout { count, full_scale: full_scale::<T>(), ..Readout::PLAIN };
 
         let mut arena = Arena::new("the scratch", scratch, sizes.scratch)?;
+        // The extreme of a whole map is that of one long row, which fills the lanes better.
+        if let (Pooling::Min | Pooling::Max, Some(all), true) = (
+            pooling,
+            input.as_slice(),
+            members * shape.channels == shape.len() && shape.channels <= 4,
+        ) {
+            shape = Shape::new(1, members, shape.channels);
+            (input, sizes) =
+                (MapView::packed(all, shape), self::sizes::<T>(pooling, Region::GLOBAL, shape)?);
+        }
         let widened = arena.take::<u32>(sizes.widened / 4);
         let layout = [1, shape.channels * member_bytes, sizes.output.width];
         let folders = Folders::new(pooling, kind)?;
@@ -181,8 +191,12 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
                     cast_slice(batch.span()),
                 );
             } else {
-                for (row, floats) in batch.rows().zip(widened.chunks_exact_mut(shape.row_len())) {
-                    scan::widen(backend, cast_slice(row), floats);
+                match batch.as_slice() {
+                    Some(all) => scan::widen(backend, cast_slice(all), widened),
+                    None => batch
+                        .rows()
+                        .zip(widened.chunks_exact_mut(shape.row_len()))
+                        .for_each(|(row, floats)| scan::widen(backend, cast_slice(row), floats)),
                 }
                 pooler.absorb(0, (rows, 4 * shape.row_len()), cast_slice(widened));
             }
@@ -217,6 +231,10 @@ fn write<O: Element>(
     pooled: &[u32],
     mut target: MapMut<O>,
 ) {
+    if target.view().as_slice().is_some() {
+        let len = target.shape().len();
+        target = MapMut::packed(target.span(), Shape::new(1, 1, len));
+    }
     let len = target.shape().row_len();
     for y in 0..target.shape().height {
         if let Some(readout) = readout {

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::pooling::{Pooling, Region};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::fold::{self, Fold, Folder};
-use crate::kernels::soft;
+use crate::kernels::{soft, thin};
 use crate::memory::{padded, smaller};
 use crate::simd::{Axis, Backend};
 
@@ -25,6 +25,8 @@ pub(super) enum Members {
 #[derive(Clone, Copy)]
 pub(super) struct Folders {
     across: Folder,
+    /// Calls `across` in the way that suits the cells' length.
+    arrange: fn(Folder, usize, &Fold, &[u8], &mut [u8]),
     down: Folder,
     beta: f32,
 }
@@ -47,9 +49,21 @@ impl Folders {
             (Pooling::Soft(_), FloatsInAnyOrder) => (soft::across_in_any_order, soft::down_alike),
             (Pooling::Soft(_), _) => (soft::across_alike, soft::down_alike),
         };
-        let Pooling::Soft(beta) = pooling else { return Ok(Self { across, down, beta: 0.0 }) };
+        let arrange = match (pooling, members) {
+            (Pooling::Mean, Floats | FloatsAlike) => thin::regrouped,
+            _ if !cfg!(portable_backend) => {
+                |folder: Folder, _, fold: &Fold, source: &[u8], target: &mut [u8]| {
+                    folder(fold, source, target)
+                }
+            }
+            (Pooling::Min | Pooling::Max, _) => thin::regrouped,
+            _ => thin::dense,
+        };
+        let Pooling::Soft(beta) = pooling else {
+            return Ok(Self { across, arrange, down, beta: 0.0 });
+        };
         ensure!(beta.is_finite(), Error::Parameter("beta must be finite"));
-        Ok(Self { across, down, beta })
+        Ok(Self { across, arrange, down, beta })
     }
 }
 
@@ -83,8 +97,8 @@ impl History {
     ) -> Self {
         let all =
             Self { rows: total, row_bytes, planes: if soft { soft::PLANES } else { 1 }, cells };
-        // Rows that a later region needs are moved to the front, so on a host leave room to spread that cost.
-        let kept = if cfg!(portable_backend) { 2 * (region.height - 1) } else { region.height - 1 };
+        // Rows that a later region needs are moved to the front, so leave room to spread that cost.
+        let kept = (region.height - 1) * if budget >= 8 << 10 { 2 } else { 1 };
         if all.bytes() <= budget { all } else { Self { rows: smaller(total, kept + batch), ..all } }
     }
 
@@ -167,7 +181,13 @@ impl<'a> Pooler<'a> {
     pub fn absorb(&mut self, cell: usize, rows: Axis, source: &[u8]) {
         let start = self.start(cell, self.filled);
         self.across.rows = rows;
-        (self.folders.across)(&self.across, source, &mut self.slots[start..]);
+        (self.folders.arrange)(
+            self.folders.across,
+            self.history.planes,
+            &self.across,
+            source,
+            &mut self.slots[start..],
+        );
     }
 
     /// Counts `rows` as absorbed. If the `next` would not fit, or there are none, returns the rows of

@@ -68,7 +68,7 @@ impl<'a> Architecture<'a> {
     /// # Panics
     /// If the levels do not nest within the image; in a constant, that stops the build.
     pub const fn scratch_bytes<T: Pixel>(self, image: Shape) -> usize {
-        expect_sizes(self.checked_scratch::<T>(image))
+        expect_sizes(self.checked_scratch::<T>(image, usize::MAX))
     }
 
     pub(crate) const fn checked_words<T: Pixel>(self) -> Result<usize> {
@@ -117,12 +117,14 @@ impl<'a> Architecture<'a> {
     }
 
     /// The bytes of the two maps that levels write in turn, and the largest layer's scratch, for the
-    /// first `depth` levels with the last pooled over `top`; and the output's shape.
+    /// first `depth` levels with the last pooled over `top`; and the output's shape. Each layer keeps
+    /// within `room` if it can.
     pub(super) const fn buffers<T: Pixel>(
         self,
         image: Shape,
         depth: usize,
         top: Region,
+        room: usize,
     ) -> Result<([usize; 3], Shape)> {
         let (mut bytes, mut shape, mut level) = ([0; 3], image, 0);
         while level < depth {
@@ -130,7 +132,7 @@ impl<'a> Architecture<'a> {
             let sizes = attempt!(
                 Plan::new::<T>(shape, attempt!(self.bank(level)))
                     .pool(Pooling::Min, region)
-                    .sizes()
+                    .sizes_within(room)
             );
             if level + 1 < depth {
                 bytes[level % 2] = larger(bytes[level % 2], sizes.output.len() * size_of::<T>());
@@ -140,18 +142,23 @@ impl<'a> Architecture<'a> {
         Ok((bytes, shape))
     }
 
-    pub(crate) const fn checked_scratch<T: Pixel>(self, image: Shape) -> Result<usize> {
+    pub(crate) const fn checked_scratch<T: Pixel>(
+        self,
+        image: Shape,
+        room: usize,
+    ) -> Result<usize> {
         attempt!(self.checked_words::<T>());
         let (mut most, mut depth) = (0, 1);
         while depth <= self.levels.len() {
-            let (global, _) = attempt!(self.buffers::<T>(image, depth, Region::GLOBAL));
-            let (local, _) = attempt!(self.buffers::<T>(image, depth, self.region(depth - 1)));
+            let (global, _) = attempt!(self.buffers::<T>(image, depth, Region::GLOBAL, room));
+            let (local, _) =
+                attempt!(self.buffers::<T>(image, depth, self.region(depth - 1), room));
             most = larger(most, larger(room_for(&global), room_for(&local)));
             if depth < self.levels.len() {
                 let domain = self.levels[depth].domain;
                 let patch = Shape::new(domain[0], domain[1], self.channels);
                 let (below, template) =
-                    attempt!(self.buffers::<T>(patch, depth, self.region(depth - 1)));
+                    attempt!(self.buffers::<T>(patch, depth, self.region(depth - 1), room));
                 most = larger(most, room_for(&[template.len() * size_of::<T>(), room_for(&below)]));
             }
             depth += 1;

@@ -208,7 +208,7 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
     /// If there is no such level, or the image is too small.
     pub fn complex_cells_shape(&self, level: usize, image: Shape) -> Result<Shape> {
         self.check_level(level)?;
-        Ok(self.architecture.buffers::<T>(image, level, self.architecture.region(level - 1))?.1)
+        Ok(self.architecture.buffers::<T>(image, level, self.architecture.region(level - 1), 0)?.1)
     }
 
     fn check_level(&self, level: usize) -> Result<()> {
@@ -224,7 +224,7 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         output: MapMut<O>,
         scratch: &mut [u8],
     ) -> Result<()> {
-        let (bytes, _) = self.architecture.buffers::<T>(image.shape(), depth, top)?;
+        let (bytes, _) = self.architecture.buffers::<T>(image.shape(), depth, top, 0)?;
         let mut arena = Arena::new("the scratch", scratch, room_for(&bytes))?;
         let (mut next, mut current) = (
             arena.take::<T>(bytes[0] / size_of::<T>()),
@@ -255,7 +255,7 @@ impl<T: Pixel, M: Metric<T>> Encoder for DerivedDistance<'_, T, M> {
     }
 
     fn scratch_bytes(&self, input: Shape) -> Result<usize> {
-        self.architecture.checked_scratch::<T>(input)
+        self.architecture.checked_scratch::<T>(input, usize::MAX)
     }
 
     fn encode<O: Element>(

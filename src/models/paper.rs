@@ -3,7 +3,7 @@
 use super::{Architecture, DerivedDistance, Level};
 use crate::element::{Element, Pixel};
 use crate::error::Result;
-use crate::layer::{Encoder, ShapeRule};
+use crate::layer::{Encoder, ShapeRule, expect_sizes};
 use crate::map::{AsMap, MapMut, MapView, Shape};
 use crate::metric::{L2, Metric};
 
@@ -47,8 +47,11 @@ impl<'a, T: Pixel, M: Metric<T>> Paper<'a, T, M> {
     pub const FEATURES: usize = Self::ARCHITECTURE.levels[1].count;
     /// The storage that drawing the templates needs.
     pub const STORAGE_BYTES: usize = Self::ARCHITECTURE.storage_bytes::<T>();
-    /// The scratch for drawing the templates and for any level's features.
-    pub const SCRATCH_BYTES: usize = Self::ARCHITECTURE.scratch_bytes::<T>(Self::IMAGE);
+    /// The scratch for drawing the templates and for any level's features: in `u8`, under 36 KB.
+    pub const SCRATCH_BYTES: usize =
+        expect_sizes(Self::ARCHITECTURE.checked_scratch::<T>(Self::IMAGE, 11_200 * size_of::<T>()));
+    /// With this much, a host pools the first level's map in one go, which is faster in `u8`.
+    pub const FAST_SCRATCH_BYTES: usize = Self::ARCHITECTURE.scratch_bytes::<T>(Self::IMAGE);
 
     /// As [`DerivedDistance::draw`].
     ///

@@ -136,7 +136,7 @@ pub(crate) trait Simd: Copy {
     fn store_first(self, vector: Self::Vector, bytes: &mut [u8]) {
         let mut whole = [0; 4 * MAX_LANES];
         self.store(vector, &mut whole);
-        bytes.copy_from_slice(&whole[..bytes.len()]);
+        copy_short(&whole, bytes);
     }
 
     /// As [`Simd::store_narrowed`], for at most `LANES` bytes.
@@ -144,7 +144,7 @@ pub(crate) trait Simd: Copy {
     fn store_first_narrowed(self, vector: Self::Vector, bytes: &mut [u8]) {
         let mut whole = [0; MAX_LANES];
         self.store_narrowed(vector, &mut whole);
-        bytes.copy_from_slice(&whole[..bytes.len()]);
+        copy_short(&whole, bytes);
     }
 
     #[inline(always)]
@@ -180,7 +180,7 @@ pub(super) fn load_first_by_mask<S: Simd>(s: S, bytes: &[u8], len: usize) -> S::
         return s.and(s.load(bytes), s.load(leading_ones(len)));
     }
     let mut whole = [0; 4 * MAX_LANES];
-    whole[..len].copy_from_slice(&bytes[..len]);
+    copy_short(bytes, &mut whole[..len]);
     s.load(&whole)
 }
 
@@ -189,4 +189,20 @@ pub(super) fn load_first_by_mask<S: Simd>(s: S, bytes: &[u8], len: usize) -> S::
 pub(super) fn leading_ones(len: usize) -> &'static [u8] {
     static ONES_THEN_ZEROS: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
     &ONES_THEN_ZEROS.as_flattened()[32 - len..]
+}
+
+/// Fills `to`, of at most 32 bytes, from the start of `from`: two overlapping moves, not a call.
+#[inline(always)]
+pub(crate) fn copy_short(from: &[u8], to: &mut [u8]) {
+    let (len, from) = (to.len(), &from[..to.len()]);
+    macro_rules! both_ends {
+        ($($size:literal)*) => {$(
+            if cfg!(portable_backend) && len >= $size {
+                to[..$size].copy_from_slice(&from[..$size]);
+                return to[len - $size..].copy_from_slice(&from[len - $size..]);
+            }
+        )*};
+    }
+    both_ends!(16 8 4 2 1);
+    to.copy_from_slice(from);
 }

@@ -18,7 +18,7 @@ mod x86;
 
 pub use backend::Backend;
 pub(crate) use backend::{Token, dispatch};
-pub(crate) use lanes::{MAX_LANES, Simd};
+pub(crate) use lanes::{MAX_LANES, Simd, copy_short};
 pub(crate) use lattice::{Axis, Lattice, LatticeMut};
 pub(crate) use unrolled::Unrolled;
 

@@ -181,6 +181,14 @@ fn check_outputs<E: Encoder>(layer: &E, input: MapView<E::Pixel>, expected: &Gri
         let mut scratch = vec![0xff; 1 + layer.scratch_bytes(input.shape()).unwrap()];
         let mut floats = MapBuf::<f32>::zeros(expected.shape).unwrap();
         layer.apply(&input, &mut floats, &mut scratch[1..]).unwrap();
+        // A layer takes smaller bands if the scratch is short; that must change nothing but the order of f32 sums.
+        let mut leaner = floats.clone();
+        for share in [2, 5] {
+            if layer.apply(&input, &mut leaner, &mut vec![0xff; scratch.len() / share]).is_ok() {
+                assert_close(leaner.as_slice(), &expected.values, tolerance);
+                assert!(size_of::<E::Pixel>() == 4 || leaner == floats);
+            }
+        }
         let (bytes, halves) = (layer.run::<u8>(&input).unwrap(), layer.run::<u16>(&input).unwrap());
         assert_close(floats.as_slice(), &expected.values, tolerance);
         assert_close(bytes.as_slice(), &clamped, tolerance + 0.5 / 255.0);

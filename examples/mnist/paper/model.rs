@@ -45,7 +45,7 @@ impl<'a, T: Pixel> Model<'a, T> {
     ) -> Result<Self> {
         let architecture = Paper::<T>::ARCHITECTURE;
         storage.resize(Paper::<T>::STORAGE_BYTES, 0);
-        let mut scratch = vec![0; Paper::<T>::SCRATCH_BYTES];
+        let mut scratch = vec![0; Paper::<T>::FAST_SCRATCH_BYTES];
         let mut patches = [Vec::new(), Vec::new()];
         let levels = DerivedDistance::from_patches(
             architecture,

@@ -1,0 +1,107 @@
+//! Folds over cells much shorter than a vector, as grey and colour images have, rearranged into
+//! folds that fill the lanes.
+
+use super::fold::{Fold, Folder};
+use super::soft::PLANES;
+use crate::simd::{Lattice, LatticeMut, copy_short};
+
+/// Cells, and steps between regions, of up to this many bytes are thin.
+const THIN: usize = 24;
+
+/// Calls `folder`. Regions that are few bytes apart are first pooled at every byte, and then picked out.
+pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: &mut [u8]) {
+    const ROOM: usize = 2048;
+    let Fold { rows, runs: (runs, step), run_bytes, .. } = *fold;
+    if step == run_bytes || step > THIN || runs < 8 {
+        return folder(fold, source, target);
+    }
+    let mut all = [0; PLANES * ROOM];
+    let together = runs.min(ROOM / step);
+    let rows_together = ROOM / (together * step);
+    for row in (0..rows.0).step_by(rows_together) {
+        for run in (0..runs).step_by(together) {
+            let (count, height) = (together.min(runs - run), rows_together.min(rows.0 - row));
+            let span = (count - 1) * step + run_bytes;
+            let everywhere = Fold {
+                rows: (height, rows.1),
+                runs: (1, 0),
+                run_bytes: span,
+                plane_step: ROOM,
+                ..*fold
+            };
+            folder(&everywhere, &source[row * rows.1 + run * step..], &mut all);
+            for plane in 0..planes {
+                let from =
+                    Lattice::new(&all[plane * ROOM..], [(height, span), (count, step)], run_bytes);
+                let target =
+                    &mut target[plane * fold.plane_step + (row * runs + run) * run_bytes..];
+                let to = LatticeMut::new(
+                    target,
+                    [(height, runs * run_bytes), (count, run_bytes)],
+                    run_bytes,
+                );
+                match run_bytes {
+                    1 => pick(from, to, |from, to| to[0] = from[0]),
+                    4 => pick(from, to, |from, to| to[..4].copy_from_slice(&from[..4])),
+                    _ => pick(from, to, |from, to| copy_short(from, to)),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn pick(mut from: Lattice<u8, 2>, mut to: LatticeMut<u8, 2>, copy: impl Fn(&[u8], &mut [u8])) {
+    while from.left(0) > 0 {
+        let (mut from, mut to) = (from.take(0), to.take(0));
+        while from.left(1) >= 4 {
+            for _ in 0..4 {
+                copy(from.take(1).first(), to.take(1).first());
+            }
+        }
+        while from.left(1) > 0 {
+            copy(from.take(1).first(), to.take(1).first());
+        }
+    }
+}
+
+/// As [`dense`], for a fold that may regroup its members. A single long region is first folded onto
+/// a few of its own cells. The grouping depends on the sizes alone, so sums round alike everywhere.
+pub fn regrouped(folder: Folder, _planes: usize, fold: &Fold, source: &[u8], target: &mut [u8]) {
+    const LONG: usize = 128;
+    const STRETCH: usize = 256;
+    let (members, cell) = fold.members;
+    if fold.runs.0 > 1 || cell > THIN || members < LONG {
+        return if cfg!(portable_backend) {
+            dense(folder, 1, fold, source, target)
+        } else {
+            folder(fold, source, target)
+        };
+    }
+    // Folds `members` cells onto `kept`, leaving those and the ones left over.
+    let shorten = |members: usize, kept: usize, source: &[u8], target: &mut [u8]| {
+        let (stretches, left) = (members / kept, members % kept * cell);
+        folder(
+            &Fold::new(fold.backend, (stretches, kept * cell), (1, 0), kept * cell),
+            source,
+            target,
+        );
+        target[kept * cell..][..left].copy_from_slice(&source[stretches * kept * cell..][..left]);
+        kept + members % kept
+    };
+    let (mut wide, mut narrow) = ([0; 2 * STRETCH], [0; 2 * 8 * THIN]);
+    for row in 0..fold.rows.0 {
+        let members = shorten(
+            members,
+            (STRETCH / cell).min(members / 2),
+            &source[row * fold.rows.1..],
+            &mut wide,
+        );
+        let members = shorten(members, 8, &wide, &mut narrow);
+        folder(
+            &Fold::new(fold.backend, (members, cell), (1, 0), cell),
+            &narrow,
+            &mut target[row * cell..],
+        );
+    }
+}

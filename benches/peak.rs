@@ -1,14 +1,15 @@
-//! Each backend's share of the core's measured peak on the paper's model, and the gain from two threads.
+//! Each backend's share of the core's measured peak, on the paper's model and on single layers; the
+//! gain from two threads; what run-time shapes cost; and how time grows with the job.
 
 mod support;
 
 use std::hint::black_box;
 
-use support::workloads::paper_model;
+use support::workloads::{paper_model, weights};
 use support::{encoding, median_micros, peak, uniform};
-use ventral::host::Run;
+use ventral::host::{BankBuf, Run};
 use ventral::models::Paper;
-use ventral::{Backend, Encoder, Pixel, Random};
+use ventral::*;
 
 /// 121 placements of 500 4x4 templates, then 49 of 50 templates of 500 channels.
 const MULTIPLY_ADDS: f64 = (121 * 500 * 16 + 49 * 50 * 500) as f64;
@@ -41,7 +42,87 @@ fn report<T: Pixel>(backend: Backend, rate: Option<f64>) {
     );
 }
 
+fn layer_shares<T: Pixel>(rate: f64, windows: &[(usize, usize, usize)])
+where
+    Dot: Tuning<T::Weight>,
+{
+    let random = &mut Random::new(0);
+    for window in
+        windows.iter().map(|(height, width, channels)| Shape::new(*height, *width, *channels))
+    {
+        let side = if window.len() > 10_000 { 8 } else { 40 };
+        let image = uniform::<T>(
+            Shape::new(window.height + side - 1, window.width + side - 1, window.channels),
+            random,
+        );
+        let shares = [16, 32, 96].map(|count| {
+            let distances =
+                Layer::new(BankBuf::pack(&vec![uniform::<T>(window, random); count]).unwrap(), L2);
+            let dots =
+                Layer::new(weights::<T::Weight>(BankShape::new(count, window), 0.1, random), Dot);
+            let [distances, dots] =
+                [encoding::<T, _>(distances, image.clone()), encoding::<T, _>(dots, image.clone())]
+                    .map(|mut call| {
+                        100.0 * (side * side * count * window.len()) as f64
+                            / median_micros(&mut call, 0.002)
+                            / rate
+                    });
+            format!("   {count}: {distances:3.0}% {dots:3.0}%")
+        });
+        println!(
+            "{:4} {:9} p = 2 and dot, by templates{}",
+            std::any::type_name::<T>(),
+            window.to_string(),
+            shares.concat()
+        );
+    }
+}
+
+fn shapes_and_growth() {
+    let random = &mut Random::new(0);
+    let (mut storage, image) =
+        (vec![0; 1 << 16], Map::<u8, 14, 14>::from_fn(|y, x, _| (y * x) as u8));
+    let templates =
+        Templates::<u8, 32, 4, 4>::from_fn(&mut storage, |at| at.template as f32 / 32.0).unwrap();
+    let (sized, mut output, mut scratch) = (
+        Layer::new(templates, L2).pool(Min, Square::<5>),
+        Map::<u8, 7, 7, 32>::zeros(),
+        vec![0; 1 << 16],
+    );
+    let constant = median_micros(
+        &mut || sized.apply(black_box(&image), black_box(&mut output), &mut scratch).unwrap(),
+        0.02,
+    );
+    let mut run_time = |side, count| {
+        let bank = BankBuf::pack(&vec![uniform::<u8>(Shape::new(4, 4, 1), random); count]).unwrap();
+        let layer = Layer::new(bank, Lp::new(black_box(2.0)).unwrap())
+            .pool(black_box(Pooling::Min), Region::new(5, 5, 1));
+        let image = uniform::<u8>(Shape::new(side, side, 1), random);
+        let bytes = layer.scratch_bytes(image.shape()).unwrap();
+        (median_micros(&mut encoding::<u8, _>(layer, image), 0.02), bytes)
+    };
+    println!(
+        "a small layer takes {constant:.2} us with const shapes and {:.2} us with run-time ones",
+        run_time(14, 32).0
+    );
+    for (side, count) in [(100, 100), (316, 100), (100, 1000)] {
+        let (micros, bytes) = run_time(side, count);
+        println!("{side}x{side} with {count} templates: {micros:.0} us, {bytes} bytes of scratch");
+    }
+}
+
 fn main() {
+    if let Some([floats, bytes]) = peak::multiply_rates(Backend::current()) {
+        layer_shares::<f32>(
+            floats,
+            &[(1, 1, 32), (6, 6, 1), (3, 3, 4), (5, 5, 3), (3, 3, 64), (32, 32, 64)],
+        );
+        layer_shares::<u8>(
+            bytes,
+            &[(1, 1, 128), (11, 12, 1), (3, 3, 16), (7, 7, 3), (3, 3, 64), (32, 32, 64)],
+        );
+    }
+    shapes_and_growth();
     for backend in Backend::available() {
         backend.force();
         let rates = peak::multiply_rates(backend);

@@ -13,11 +13,7 @@ use ventral::*;
 
 const IMAGE: Shape = Shape::new(28, 28, 1);
 
-fn kernels<T: Pixel>() -> Vec<(String, Call)>
-where
-    Dot: Tuning<T::Weight>,
-    Cosine: Tuning<T::Weight>,
-{
+fn kernels<T: Pixel>() -> Vec<(String, Call)> {
     let random = &mut Random::new(0);
     let (image, window) = (uniform::<T>(IMAGE, random), Shape::new(5, 5, 1));
     let mut calls: Vec<(String, Call)> = Vec::new();
@@ -67,11 +63,7 @@ where
     calls
 }
 
-fn measure<T: Pixel>(criterion: &mut Criterion, backend: Backend)
-where
-    Dot: Tuning<T::Weight>,
-    Cosine: Tuning<T::Weight>,
-{
+fn measure<T: Pixel>(criterion: &mut Criterion, backend: Backend) {
     let mut group = criterion.benchmark_group(format!("{backend}/{}", std::any::type_name::<T>()));
     for (name, mut call) in kernels::<T>() {
         group.bench_function(name, |bencher| bencher.iter(&mut call));

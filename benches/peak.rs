@@ -42,10 +42,7 @@ fn report<T: Pixel>(backend: Backend, rate: Option<f64>) {
     );
 }
 
-fn layer_shares<T: Pixel>(rate: f64, windows: &[(usize, usize, usize)])
-where
-    Dot: Tuning<T::Weight>,
-{
+fn layer_shares<T: Pixel>(rate: f64, windows: &[(usize, usize, usize)]) {
     let random = &mut Random::new(0);
     for window in
         windows.iter().map(|(height, width, channels)| Shape::new(*height, *width, *channels))

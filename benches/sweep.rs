@@ -82,10 +82,7 @@ impl Case {
 
     /// The call, its multiply-accumulates and its output's length; `None` if the shapes do not fit, or
     /// the slowest peers would take too long.
-    fn prepare<T: Pixel>(&self, random: &mut Random) -> Option<(Call, usize, usize)>
-    where
-        Dot: Tuning<T::Weight>,
-    {
+    fn prepare<T: Pixel>(&self, random: &mut Random) -> Option<(Call, usize, usize)> {
         fn sized<E: Encoder + 'static>(
             encoder: E,
             input: MapBuf<E::Pixel>,
@@ -127,10 +124,7 @@ impl Case {
     }
 
     /// Our time, and the longer of what the multiplications alone and the memory traffic alone would take.
-    fn time<T: Pixel>(&self, rate: Option<f64>) -> Option<serde_json::Value>
-    where
-        Dot: Tuning<T::Weight>,
-    {
+    fn time<T: Pixel>(&self, rate: Option<f64>) -> Option<serde_json::Value> {
         let (mut call, work, output) = self.prepare::<T>(&mut Random::new(0))?;
         let read = self.input.len() + self.bank.map_or(0, |bank| bank.count * bank.window.len());
         let compute = rate.map_or(0.0, |rate| work as f64 / rate);

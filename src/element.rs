@@ -30,8 +30,14 @@ pub trait Element: Number {
 /// What a layer can take in, which is its precision: `f32` or `u8`.
 pub trait Pixel: Element + Coefficient<Pixel = Self> {
     /// The templates that dot products with these pixels use: `f32` or `i8`.
-    type Weight: Coefficient<Pixel = Self>;
+    type Weight: Weight<Pixel = Self>;
 }
+
+/// What the templates of dot products hold: `f32`, or `i8` with a scale.
+pub trait Weight: Coefficient {}
+
+impl Weight for f32 {}
+impl Weight for i8 {}
 
 /// What a template can hold: `f32`, `u8` for distances, or scaled `i8` for dot products.
 pub trait Coefficient: Number {

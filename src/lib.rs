@@ -69,7 +69,7 @@ pub mod recognise;
 pub mod host;
 
 pub use distance::{distance, dot, power_sum};
-pub use element::{Coefficient, Element, Pixel};
+pub use element::{Coefficient, Element, Pixel, Weight};
 pub use error::{Error, ModelError, Result};
 pub use kernels::activate::Activation;
 pub use layer::{

@@ -9,7 +9,7 @@ use crate::kernels::readout::{Readout, Root};
 /// A distance between patches of `T`: [`L1`], [`L2`], [`LInf`], [`Lp`] or [`Weighted`].
 ///
 /// Firmware that names one of the first three links only that one's kernels.
-pub trait Metric<T: Element>: sealed::Metric<T> + Copy {
+pub trait Metric<T: Element>: sealed::Metric<T> + sealed::Distance + Copy {
     /// The exponent, which may be infinite.
     fn p(&self) -> f32 {
         self.spec().lp.p()
@@ -24,13 +24,19 @@ pub(crate) mod sealed {
         pub measure: Option<&'a super::Weighted<'a, T>>,
     }
 
+    /// Shows the compiler that no metric is also a dot product.
+    pub trait Distance {}
+
     pub trait Metric<T> {
         fn spec(&self) -> Spec<'_, T>;
     }
 }
-pub(crate) use sealed::Spec;
+pub(crate) use sealed::{Distance, Spec};
 
-impl<T: Element, M: sealed::Metric<T> + Copy> Metric<T> for M {}
+impl<T: Element, M: sealed::Metric<T> + Distance + Copy> Metric<T> for M {}
+
+impl Distance for Lp {}
+impl<T> Distance for Weighted<'_, T> {}
 
 /// The power mean `(mean of |a - b|^p)^(1/p)` for a `p` chosen at run time.
 ///
@@ -101,6 +107,8 @@ macro_rules! fixed_exponents {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name;
+
+        impl Distance for $name {}
 
         impl From<$name> for Lp {
             #[inline(always)]

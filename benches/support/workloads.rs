@@ -28,11 +28,7 @@ pub const NAMES: &[&str] = &[
 ];
 
 /// The ways to run the workload of this name in `T`; none if it has no such form.
-pub fn variants<T: Pixel>(name: &str) -> Vec<Variant>
-where
-    Dot: Tuning<T::Weight>,
-    Cosine: Tuning<T::Weight>,
-{
+pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
     let random = &mut Random::new(0);
     let single = |call| vec![Variant { batch: 1, call }];
     match name {
@@ -79,10 +75,7 @@ pub fn weights<C: Coefficient>(shape: BankShape, spread: f32, random: &mut Rando
     .unwrap()
 }
 
-fn local_histogram<T: Pixel>(random: &mut Random) -> Call
-where
-    Dot: Tuning<T::Weight>,
-{
+fn local_histogram<T: Pixel>(random: &mut Random) -> Call {
     let bank = weights::<T::Weight>(BankShape::new(32, Shape::new(7, 7, 1)), 1.0, random);
     let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, -2.0, 2.0, 4);
     encoding::<T, _>(
@@ -91,10 +84,7 @@ where
     )
 }
 
-fn signature<T: Pixel>(batch: usize, random: &mut Random) -> Call
-where
-    Dot: Tuning<T::Weight>,
-{
+fn signature<T: Pixel>(batch: usize, random: &mut Random) -> Call {
     let orbits = weights::<T::Weight>(
         BankShape::new(32, Shape::new(28, 28, 1)).with_frames(64),
         1.0 / 8.0,
@@ -107,10 +97,7 @@ where
     )
 }
 
-fn serre<T: Pixel>(random: &mut Random) -> Call
-where
-    Cosine: Tuning<T::Weight>,
-{
+fn serre<T: Pixel>(random: &mut Random) -> Call {
     let (count, [source, image]) =
         (Serre::<T>::PER_SIDE, [(); 2].map(|()| uniform::<T>(Shape::new(256, 256, 1), random)));
     let (storage, mut scratch) = (

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use std::sync::Arc;
 use std::vec::Vec;
 
-use crate::element::{Coefficient, Element};
+use crate::element::{Coefficient, Element, Weight};
 use crate::error::{Error, Result};
 use crate::map::{AsMap, Shape};
 use crate::templates::{AsBank, Bank, BankShape, Gabor, Place, Transformations};
@@ -61,7 +61,10 @@ impl<C: Coefficient> BankBuf<C> {
     pub fn gabors(
         side: usize,
         gabors: impl IntoIterator<Item = Gabor, IntoIter: Clone>,
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        C: Weight,
+    {
         let gabors = gabors.into_iter();
         Self::with(BankShape::new(gabors.clone().count(), Shape::new(side, side, 1)), |storage| {
             Bank::gabors(storage, side, gabors)

@@ -43,7 +43,7 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
                 match run_bytes {
                     1 => pick(from, to, |from, to| to[0] = from[0]),
                     4 => pick(from, to, |from, to| to[..4].copy_from_slice(&from[..4])),
-                    _ => pick(from, to, |from, to| copy_short(from, to)),
+                    _ => pick(from, to, copy_short),
                 }
             }
         }

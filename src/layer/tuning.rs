@@ -1,16 +1,20 @@
 //! How simple cells compare a patch with a template, and the kernels that do it.
 
-use crate::element::{Coefficient, Kind, Pixel};
+use crate::element::{Coefficient, Kind, Pixel, Weight};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::catalog::{self, Kernel};
 use crate::kernels::energy::{self, Energies};
 use crate::kernels::job::{EXACT_SQUARES, Job, Parameters};
 use crate::kernels::readout::{self, Readout, Root, Writers};
-use crate::metric::{Choice, Exponent, Metric};
+use crate::metric::{Choice, Distance, Exponent, Metric};
 use crate::templates::{Bank, Group};
 
 /// What a layer's simple cells compute with templates of `C`: any [`Metric`] on `f32` or `u8`
 /// templates, and [`Dot`] or [`Cosine`] on `f32` or `i8` ones.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot tune templates of `{C}`",
+    note = "distances take `u8` or `f32` templates; `Dot` and `Cosine` take `i8` or `f32`"
+)]
 pub trait Tuning<C: Coefficient>: sealed::Tuning<C> {}
 
 impl<C: Coefficient, M: sealed::Tuning<C>> Tuning<C> for M {}
@@ -66,7 +70,7 @@ fn powers_stay_in_range(reach: f32, root: Root, len: usize) -> bool {
     exponent + (len.ilog2() as i32) < 126 && (exponent > -60 || p == 1 || reach < f32::MIN_POSITIVE)
 }
 
-impl<T: Pixel, M: Metric<T>> sealed::Tuning<T> for M {
+impl<T: Pixel, M: Metric<T> + Distance> sealed::Tuning<T> for M {
     #[inline(always)]
     fn comparison(&self, bank: &Bank<T>, magnitude: f32) -> Result<Comparison<'_>> {
         let (spec, len) = (self.spec(), bank.shape().window.len());
@@ -153,22 +157,18 @@ fn cosines<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<
     })
 }
 
-macro_rules! product_tunings {
-    ($($tuning:ident on $coefficient:ty = $comparison:ident, normalised: $normalised:literal;)*) => {$(
-        impl sealed::Tuning<$coefficient> for $tuning {
-            const NORMALISED: bool = $normalised;
-
-            #[inline(always)]
-            fn comparison(&self, bank: &Bank<$coefficient>, magnitude: f32) -> Result<Comparison<'_>> {
-                $comparison(bank, magnitude)
-            }
-        }
-    )*};
+impl<C: Weight> sealed::Tuning<C> for Dot {
+    #[inline(always)]
+    fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>> {
+        products(bank, magnitude)
+    }
 }
 
-product_tunings! {
-    Dot on f32 = products, normalised: false;
-    Dot on i8 = products, normalised: false;
-    Cosine on f32 = cosines, normalised: true;
-    Cosine on i8 = cosines, normalised: true;
+impl<C: Weight> sealed::Tuning<C> for Cosine {
+    const NORMALISED: bool = true;
+
+    #[inline(always)]
+    fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>> {
+        cosines(bank, magnitude)
+    }
 }

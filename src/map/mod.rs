@@ -1,5 +1,6 @@
 //! Maps of height x width x channels: images, features and everything between.
 
+mod foreign;
 mod shape;
 mod sized;
 mod view;
@@ -9,6 +10,10 @@ pub use sized::Map;
 pub use view::{MapMut, MapView};
 
 /// Anything that lends a [`MapView`]. Arrays and slices are one cell of many channels.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a map",
+    note = "pass a `Map`, a `MapView`, an array or a slice; a `Vec` needs the `std` feature, or `&vec[..]`"
+)]
 pub trait AsMap {
     /// What the map holds.
     type Element: Copy;

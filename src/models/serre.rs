@@ -7,7 +7,7 @@ use crate::element::{Element, Pixel};
 use crate::error::{Error, Result, attempt, ensure, fits, same};
 use crate::kernels::activate::Activation;
 use crate::layer::{
-    Cells, Cosine, Encoder, Global, Layer, Max, Min, Plan, Pooling, Region, Tuning, expect_sizes,
+    Cells, Cosine, Encoder, Global, Layer, Max, Min, Plan, Pooling, Region, expect_sizes,
 };
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::math;
@@ -166,10 +166,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
     }
 }
 
-impl<'a, T: Pixel> Serre<'a, T>
-where
-    Cosine: Tuning<T::Weight>,
-{
+impl<'a, T: Pixel> Serre<'a, T> {
     /// Makes the Gabor templates, and draws `per_side` prototypes of each side from the first C1 band
     /// of `images`, an equal share from each.
     ///
@@ -291,10 +288,7 @@ where
     }
 }
 
-impl<T: Pixel> Encoder for Serre<'_, T>
-where
-    Cosine: Tuning<T::Weight>,
-{
+impl<T: Pixel> Encoder for Serre<'_, T> {
     type Pixel = T;
 
     fn output_shape(&self, input: Shape) -> Result<Shape> {

@@ -3,7 +3,7 @@
 use core::f32::consts::{PI, TAU};
 
 use super::{Bank, BankBuilder, BankShape};
-use crate::element::Coefficient;
+use crate::element::Weight;
 use crate::error::{Error, Result, ensure};
 use crate::map::Shape;
 
@@ -79,7 +79,7 @@ impl Gabor {
     }
 }
 
-impl<'a, C: Coefficient> Bank<'a, C> {
+impl<'a, C: Weight> Bank<'a, C> {
     /// These Gabor templates on `side` x `side` cells, each with zero mean and unit length, for `f32`
     /// or `i8`.
     ///
@@ -90,12 +90,6 @@ impl<'a, C: Coefficient> Bank<'a, C> {
         side: usize,
         gabors: impl IntoIterator<Item = Gabor, IntoIter: Clone>,
     ) -> Result<Self> {
-        const {
-            assert!(
-                !matches!(C::KIND, crate::element::Kind::U8),
-                "Gabor templates are signed: use i8 or f32"
-            )
-        };
         let gabors = gabors.into_iter();
         let valid = gabors.clone().all(|gabor| {
             gabor.wavelength > 0.0 && gabor.sigma > 0.0 && gabor.at(1.0, 1.0).is_finite()

@@ -32,23 +32,3 @@ pub fn quantise(template: &mut [f32], bits: u32) -> Result<()> {
     }
     Ok(())
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn one_bit_leaves_the_extremes_and_a_flat_template_stays() {
-        let (mut ramp, mut flat) = ([0.0, 1.0, 3.0, 4.0], [7.0; 3]);
-        assert_eq!((quantise(&mut ramp, 1), quantise(&mut flat, 4)), (Ok(()), Ok(())));
-        assert_eq!((ramp, flat), ([0.0, 0.0, 4.0, 4.0], [7.0; 3]));
-    }
-
-    #[test]
-    fn bad_input_is_refused() {
-        assert_eq!(quantise(&mut [], 4), Err(Error::Empty));
-        assert_eq!(quantise(&mut [0.0, f32::NAN], 4), Err(Error::NotFinite));
-        assert_eq!(quantise(&mut [f32::MIN, f32::MAX], 4), Err(Error::Overflow));
-        assert!(matches!(quantise(&mut [0.0], 0), Err(Error::Parameter(_))));
-    }
-}

@@ -105,10 +105,7 @@ proptest! {
 
 #[test]
 fn the_oracles_signatures() {
-    fn check<T: Pixel>(case: &serde_json::Value, tolerance: f64)
-    where
-        Dot: Tuning<T::Weight>,
-    {
+    fn check<T: Pixel>(case: &serde_json::Value, tolerance: f64) {
         let (offsets, gain) =
             (oracle::numbers(&case["offsets"]), oracle::numbers(&case["gain"])[0] as f32);
         let orbits = BankBuf::<T::Weight>::orbits(
@@ -263,4 +260,19 @@ fn each_gabor_template_prefers_its_own_wave() {
         assert!(responses.as_slice().iter().enumerate().all(|(other, response)| other == index
             || response.abs() < responses.as_slice()[index] / 2.0));
     }
+}
+
+#[test]
+fn one_bit_leaves_the_extremes_and_a_flat_template_stays() {
+    let (mut ramp, mut flat) = ([0.0, 1.0, 3.0, 4.0], [7.0; 3]);
+    assert_eq!((quantise(&mut ramp, 1), quantise(&mut flat, 4)), (Ok(()), Ok(())));
+    assert_eq!((ramp, flat), ([0.0, 0.0, 4.0, 4.0], [7.0; 3]));
+}
+
+#[test]
+fn quantising_refuses_bad_input() {
+    assert_eq!(quantise(&mut [], 4), Err(Error::Empty));
+    assert_eq!(quantise(&mut [0.0, f32::NAN], 4), Err(Error::NotFinite));
+    assert_eq!(quantise(&mut [f32::MIN, f32::MAX], 4), Err(Error::Overflow));
+    assert!(matches!(quantise(&mut [0.0], 0), Err(Error::Parameter(_))));
 }

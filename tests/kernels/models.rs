@@ -96,10 +96,7 @@ fn unpacked(bank: Bank<f32>) -> Vec<Grid> {
     templates.collect()
 }
 
-fn serre<T: Pixel>() -> (Serre<'static, T>, MapBuf<T>)
-where
-    Cosine: Tuning<T::Weight>,
-{
+fn serre<T: Pixel>() -> (Serre<'static, T>, MapBuf<T>) {
     let [source, image] = two_images::<T>(68);
     let mut scratch = vec![0; Serre::<T>::scratch_bytes_for(2, source.shape())];
     (

@@ -75,10 +75,7 @@ fn similarities<T: Pixel>(case: &Value, banks: &[&Value], field: Option<usize>) 
     levels.collect()
 }
 
-fn all_vectors<T: Pixel>()
-where
-    Cosine: Tuning<T::Weight>,
-{
+fn all_vectors<T: Pixel>() {
     for case in cases("distance") {
         let [a, b, weights] = ["a", "b", "weights"].map(|name| pixels::<T>(&case[name]));
         let found = [

@@ -30,7 +30,7 @@ fn main() {
         let [a, b] = [(); 2].map(|()| (0..len).map(|_| random.uniform()).collect::<Vec<_>>());
         let [c, d] =
             [&a, &b].map(|reals| reals.iter().map(|real| u8::from_real(*real)).collect::<Vec<_>>());
-        assert_eq!(power_sum(&c, &d, L2).ok(), u8::sqeuclidean(&c, &d).map(u64::from));
+        assert_eq!(power_sum(&c[..], &d[..], L2).ok(), u8::sqeuclidean(&c, &d).map(u64::from));
         let times = [
             [nanos(&a, &b, |a, b| distance(a, b, L2).ok()), nanos(&a, &b, f32::euclidean)],
             [nanos(&a, &b, |a, b| dot(a, b).ok()), nanos(&a, &b, f32::dot)],

@@ -16,6 +16,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let out = env::var("OUT_DIR")?;
     fs::copy(format!("memory/{board}.x"), Path::new(&out).join("memory.x"))?;
+    // A chip's own crate would name its interrupts here.
+    fs::write(Path::new(&out).join("device.x"), "")?;
     println!("cargo::rustc-link-search={out}");
     // cortex-m-rt's script includes the map, and riscv-rt's does not.
     if board == "rv32" {

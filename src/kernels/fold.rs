@@ -1,5 +1,6 @@
 //! Pooling along one axis: each output is a function of evenly spaced members.
 
+use super::chip;
 use crate::simd::{Axis, Backend, Lattice, LatticeMut, Simd, Unrolled, dispatch};
 
 /// Byte `i` of run `r` of row `y` of the output comes from the members at
@@ -231,8 +232,11 @@ fn slide<S: Simd>(
 
 /// A `Folder` for each lane operation that needs no particular order.
 macro_rules! unordered {
-    ($($operation:ident),*) => {$(
+    ($($operation:ident $(or $on_chip:expr)?),*) => {$(
         pub fn $operation(fold: &Fold, source: &[u8], target: &mut [u8]) {
+            $(if fold.backend.is_chip() {
+                return $on_chip(fold, source, target);
+            })?
             struct Lanewise;
             impl Reduction for Lanewise {
                 const LIGHT: bool = true;
@@ -252,7 +256,8 @@ macro_rules! unordered {
     )*};
 }
 
-unordered!(min_i32, max_i32, min_f32, max_f32, min_u8, max_u8, add_i32);
+unordered!(min_i32 or chip::fold_extremes::<false>, max_i32 or chip::fold_extremes::<true>);
+unordered!(add_i32 or chip::fold_sums, min_f32, max_f32, min_u8, max_u8);
 
 /// The terms that a [`Total`] may take between flushes.
 pub const BATCH: usize = 64;

@@ -8,6 +8,7 @@
 
 pub(crate) mod activate;
 pub(crate) mod catalog;
+mod chip;
 pub(crate) mod elastic;
 pub(crate) mod energy;
 pub(crate) mod fold;

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
 use super::math::{CHAINS, map, root};
+use crate::simd::chip::{Chip, Tiles};
 use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -160,6 +161,15 @@ fn write<S: Simd, O: Narrow>(
     convert_several: impl Fn([S::Vector; CHAINS]) -> [S::Vector; CHAINS],
 ) {
     let Row { words, cells, depth, channels, target_step, .. } = *row;
+    if const { S::LANES == 1 } {
+        for cell in 0..cells {
+            let words = &words[cell * depth..][..channels];
+            for (word, element) in words.iter().zip(&mut target[cell * target_step..][..channels]) {
+                *element = O::from_lane(s.first_lane(convert(s.splat(*word))));
+            }
+        }
+        return;
+    }
     // Cells that touch, or have one channel, are one run, so that they fill the lanes.
     let (runs, len, spacing) = match depth {
         _ if depth == channels && depth == target_step => (1, cells * depth, 1),
@@ -261,6 +271,11 @@ fn exact_root_u8(row: &Row, target: &mut [u8]) {
 #[inline(always)]
 fn exact_u8<const ROOT: bool>(row: &Row, target: &mut [u8]) {
     let divisor = row.readout.divisor();
+    let (sums, sizes) = ((row.words, row.depth), [row.cells, row.channels]);
+    if ROOT && row.backend.is_chip() && Chip::roots(sums, (target, row.target_step), sizes, divisor)
+    {
+        return;
+    }
     write_each!(row => target, s, sums => {
         let low = if ROOT { s.rough_root(sums, divisor) } else { s.rough_quotient(sums, divisor) };
         let high = s.add_i32(low, s.splat(1));

@@ -14,8 +14,9 @@ use crate::templates::BankShape;
 const GROUP: usize = if cfg!(portable_backend) { 2 * BLOCK } else { BLOCK };
 
 /// The bytes of responses that a layer works on at a time, unless one row is more.
-/// Fewer, longer kernel calls are faster for as long as they stay in the first-level cache.
-const BUDGET: usize = if cfg!(portable_backend) { 32 << 10 } else { 0 };
+/// Fewer, longer kernel calls are faster for as long as they stay in the first-level cache. A small
+/// chip has no cache, but spreads the cost of unpacking templates.
+const BUDGET: usize = if cfg!(portable_backend) { 32 << 10 } else { 10 << 10 };
 
 /// The shapes of a [`Layer`](crate::Layer) without its templates, to size buffers at compile time.
 ///
@@ -144,7 +145,7 @@ impl Plan {
         expect_sizes(self.sizes()).scratch
     }
 
-    /// The least scratch with which the layer runs, a row at a time. On a microcontroller it always does.
+    /// The least scratch with which the layer runs, a row at a time.
     ///
     /// # Panics
     /// As [`Plan::output`].
@@ -159,7 +160,7 @@ impl Plan {
         loop {
             let sizes = plan.sizes();
             match &sizes {
-                Ok(sizes) if BUDGET > 0 && sizes.scratch > scratch && plan.budget > 0 => {}
+                Ok(sizes) if sizes.scratch > scratch && plan.budget > 0 => {}
                 _ => return sizes,
             }
             plan.budget = if plan.budget > BUDGET / 8 { plan.budget / 3 * 2 } else { 0 };

@@ -224,7 +224,17 @@ impl<'a> Pooler<'a> {
         let top = self.top + ready * self.region.stride;
         let dropped = top.min(self.filled);
         for plane in self.slots.chunks_exact_mut(self.across.plane_step) {
-            plane.copy_within(dropped * self.row_bytes..self.filled * self.row_bytes, 0);
+            let kept = dropped * self.row_bytes..self.filled * self.row_bytes;
+            if cfg!(portable_backend) {
+                plane.copy_within(kept, 0);
+            } else if kept.start > 0 {
+                // Pieces that do not overlap need no `memmove`, which takes 1.5 KB of flash.
+                for start in kept.clone().step_by(kept.start) {
+                    let (to, from) = plane[start - kept.start..].split_at_mut(kept.start);
+                    let len = kept.start.min(kept.end - start);
+                    to[..len].copy_from_slice(&from[..len]);
+                }
+            }
         }
         (self.top, self.filled, self.output_row) =
             (top - dropped, self.filled - dropped, self.output_row + ready);

@@ -5,6 +5,7 @@ use core::fmt;
 /// How well an image matches a label, from 0 to 1. It is a score, not a probability: the labels'
 /// confidences need not add up to 1, and all are low for a symbol that was never taught.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Confidence(u16);
 
 impl Confidence {
@@ -27,6 +28,7 @@ impl fmt::Display for Confidence {
 
 /// A label that an image may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Candidate<'a> {
     /// As it was taught.
     pub label: &'a str,

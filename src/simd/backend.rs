@@ -26,6 +26,8 @@ enum Id {
     Avx512,
     #[cfg(x86_backends)]
     Avx2,
+    #[cfg(neon_backend)]
+    Dotprod,
     #[cfg(portable_backend)]
     Portable,
     #[cfg(scalar_backend)]
@@ -37,6 +39,8 @@ const ALL: &[Id] = &[
     Id::Avx512,
     #[cfg(x86_backends)]
     Id::Avx2,
+    #[cfg(neon_backend)]
+    Id::Dotprod,
     #[cfg(portable_backend)]
     Id::Portable,
     #[cfg(scalar_backend)]
@@ -52,6 +56,8 @@ pub(crate) enum Token {
     Avx512(super::avx512::Avx512),
     #[cfg(x86_backends)]
     Avx2(super::avx2::Avx2),
+    #[cfg(neon_backend)]
+    Dotprod(super::portable::Portable<true>),
     #[cfg(portable_backend)]
     Portable(super::portable::Portable),
     #[cfg(scalar_backend)]
@@ -66,6 +72,8 @@ impl Backend {
             Id::Avx512 => super::avx512::detected(),
             #[cfg(x86_backends)]
             Id::Avx2 => super::avx2::detected(),
+            #[cfg(neon_backend)]
+            Id::Dotprod => super::neon::has_dotprod(),
             #[allow(unreachable_patterns)]
             _ => true,
         };
@@ -99,18 +107,26 @@ impl Backend {
         CURRENT.store(self.0 as u8, Relaxed);
     }
 
-    /// A short lower-case name, such as `avx512`, `avx2`, `portable` or `scalar`.
+    /// A short lower-case name: `avx512`, `avx2`, `dotprod`, `portable`, `helium`, `dsp` or `scalar`.
     pub const fn name(self) -> &'static str {
         match self.0 {
             #[cfg(x86_backends)]
             Id::Avx512 => "avx512",
             #[cfg(x86_backends)]
             Id::Avx2 => "avx2",
+            #[cfg(neon_backend)]
+            Id::Dotprod => "dotprod",
             #[cfg(portable_backend)]
             Id::Portable => "portable",
             #[cfg(scalar_backend)]
-            Id::Scalar => "scalar",
+            Id::Scalar => <super::chip::Chip as super::chip::Tiles>::NAME,
         }
+    }
+
+    /// Whether it has one lane, and a microcontroller's [tiles](super::chip).
+    #[inline(always)]
+    pub(crate) fn is_chip(self) -> bool {
+        cfg!(scalar_backend) && Some(&self.0) == ALL.last()
     }
 
     #[inline(always)]
@@ -122,8 +138,11 @@ impl Backend {
             #[cfg(x86_backends)]
             // SAFETY: as above.
             Id::Avx2 => Token::Avx2(unsafe { super::avx2::Avx2::assume_detected() }),
+            #[cfg(neon_backend)]
+            // SAFETY: a `Backend` comes from `available`, which detected the extension.
+            Id::Dotprod => Token::Dotprod(unsafe { super::portable::Portable::assume_detected() }),
             #[cfg(portable_backend)]
-            Id::Portable => Token::Portable(super::portable::Portable),
+            Id::Portable => Token::Portable(super::portable::Portable::ALWAYS),
             #[cfg(scalar_backend)]
             Id::Scalar => Token::Scalar(super::scalar::Scalar),
         }
@@ -146,6 +165,8 @@ macro_rules! dispatch {
             $crate::simd::Token::Avx512($s) => $body,
             #[cfg(x86_backends)]
             $crate::simd::Token::Avx2($s) => $body,
+            #[cfg(neon_backend)]
+            $crate::simd::Token::Dotprod($s) => $body,
             #[cfg(portable_backend)]
             $crate::simd::Token::Portable($s) => $body,
             #[cfg(scalar_backend)]

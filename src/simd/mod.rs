@@ -6,8 +6,11 @@ mod avx2;
 #[cfg(x86_backends)]
 mod avx512;
 mod backend;
+pub(crate) mod chip;
 mod lanes;
 mod lattice;
+#[cfg(neon_backend)]
+mod neon;
 #[cfg(portable_backend)]
 mod portable;
 #[cfg(scalar_backend)]

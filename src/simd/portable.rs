@@ -1,12 +1,28 @@
 //! Four lanes through `wide`: SSE2, NEON or wasm's simd128, whichever the target always has.
 
 use bytemuck::cast;
-use wide::{f32x4, i16x8, i32x4, u8x16, u16x8};
+use wide::{f32x4, i16x8, i32x4, u8x16};
 
 use super::Simd;
+#[cfg(neon_backend)]
+use super::neon;
 
+/// With `DOTPROD`, it also has AArch64's dot-product extension.
 #[derive(Clone, Copy)]
-pub(crate) struct Portable;
+pub(crate) struct Portable<const DOTPROD: bool = false>(());
+
+impl Portable {
+    pub(super) const ALWAYS: Self = Self(());
+}
+
+#[cfg(neon_backend)]
+impl Portable<true> {
+    /// # Safety
+    /// [`neon::has_dotprod`] must be true.
+    pub(super) unsafe fn assume_detected() -> Self {
+        Self(())
+    }
+}
 
 /// Implements methods of `Simd` with their vector arguments viewed as the given type.
 macro_rules! lanewise {
@@ -20,31 +36,52 @@ macro_rules! lanewise {
 }
 
 /// The even and the odd bytes, each widened to 16 bits.
+#[cfg(not(neon_backend))]
 #[inline(always)]
 fn unsigned_bytes(vector: i32x4) -> [i16x8; 2] {
+    use wide::u16x8;
     let halves: u16x8 = cast(vector);
     [cast(halves & u16x8::splat(0xff)), cast::<u16x8, _>(halves >> 8)]
 }
 
+#[cfg(not(neon_backend))]
 #[inline(always)]
 fn signed_bytes(vector: i32x4) -> [i16x8; 2] {
     let halves: i16x8 = cast(vector);
     [(halves << 8) >> 8, halves >> 8]
 }
 
+#[cfg(not(neon_backend))]
 #[inline(always)]
 fn dot(sum: i32x4, a: [i16x8; 2], b: [i16x8; 2]) -> i32x4 {
     sum + a[0].dot(b[0]) + a[1].dot(b[1])
 }
 
-impl Simd for Portable {
+impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
     type Vector = i32x4;
     const LANES: usize = 4;
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 32 } else { 16 };
 
+    #[cfg(not(neon_backend))]
     #[inline(never)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
         kernel()
+    }
+
+    #[cfg(neon_backend)]
+    #[inline(always)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[inline(never)]
+        fn plain<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        #[inline(never)]
+        #[target_feature(enable = "dotprod")]
+        fn extended<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` proves the extension.
+        if const { DOTPROD } { unsafe { extended(kernel) } } else { plain(kernel) }
     }
 
     #[inline(always)]
@@ -123,6 +160,21 @@ impl Simd for Portable {
         and(a, b) = a & b;
         xor(a, b) = a ^ b;
         if_less_i32(a, b, then, otherwise) = a.simd_lt(b).select(then, otherwise);
+    }
+
+    #[cfg(neon_backend)]
+    lanewise! { i32x4:
+        // SAFETY: `self` proves the extension.
+        dot_u8(sum, a, b) = unsafe { neon::dot_u8::<DOTPROD>(sum, a, b) };
+        // SAFETY: as above.
+        dot_i8(sum, a, b) = unsafe { neon::dot_i8::<DOTPROD>(sum, a, b) };
+        // SAFETY: as above.
+        sum_u8(sum, a) = unsafe { neon::sum_u8::<DOTPROD>(sum, a) };
+        abs_diff_u8(a, b) = neon::abs_diff_u8(a, b);
+    }
+
+    #[cfg(not(neon_backend))]
+    lanewise! { i32x4:
         dot_u8(sum, a, b) = dot(sum, unsigned_bytes(a), unsigned_bytes(b));
         dot_i8(sum, a, b) = dot(sum, unsigned_bytes(a), signed_bytes(b));
         sum_u8(sum, a) = {

@@ -1,6 +1,7 @@
 //! One lane in a general register, for CPUs without a vector unit.
 
 use super::Simd;
+use super::chip::bytes;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scalar;
@@ -16,14 +17,35 @@ macro_rules! wordwise {
     )*};
 }
 
+/// The correctly rounded root. `libm` does not use a Cortex-M's instruction for it.
 #[inline(always)]
-fn bytewise<R>(a: [u8; 4], b: [u8; 4], f: impl Fn(u8, u8) -> R) -> [R; 4] {
-    [f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2]), f(a[3], b[3])]
+fn sqrt(square: f32) -> f32 {
+    #[cfg(arm_fpu)]
+    {
+        let root;
+        // SAFETY: the hard-float ABI implies these instructions, which touch no memory. Rust allows
+        // an FPU register as an operand only where there is double precision, hence the moves.
+        unsafe {
+            core::arch::asm!(
+                "vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0",
+                inout(reg) square => root, out("s0") _,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        root
+    }
+    #[cfg(not(arm_fpu))]
+    libm::sqrtf(square)
 }
 
+/// The root of a number below 65,536, rounded down, bit by bit: `isqrt` links a table and a division.
+#[cfg(not(arm_fpu))]
 #[inline(always)]
-fn add_all(sum: [u8; 4], [a, b, c, d]: [i32; 4]) -> i32 {
-    i32::from_le_bytes(sum).wrapping_add(a + b + c + d)
+fn whole_root(square: u32) -> u32 {
+    let try_bit =
+        |root: u32, bit| if (root + bit) * (root + bit) <= square { root + bit } else { root };
+    let high = try_bit(try_bit(try_bit(try_bit(0, 128), 64), 32), 16);
+    try_bit(try_bit(try_bit(try_bit(high, 8), 4), 2), 1)
 }
 
 impl Simd for Scalar {
@@ -49,6 +71,14 @@ impl Simd for Scalar {
     #[inline(always)]
     fn store(self, word: u32, bytes: &mut [u8]) {
         bytes[..4].copy_from_slice(&word.to_le_bytes());
+    }
+
+    #[inline(always)]
+    fn load_first(self, bytes: &[u8], len: usize) -> u32 {
+        match bytes[..len].first_chunk() {
+            Some(word) => u32::from_le_bytes(*word),
+            None => bytes[..len].iter().rfold(0, |word, byte| word << 8 | u32::from(*byte)),
+        }
     }
 
     #[inline(always)]
@@ -96,15 +126,34 @@ impl Simd for Scalar {
         (a as i32 >> bits) as u32
     }
 
-    // These two stay in integers, since the CPU may have no floating-point unit.
+    // A CPU without a floating-point unit must link no software for one here.
     #[inline(always)]
     fn rough_quotient(self, sum: u32, divisor: u32) -> u32 {
         sum / divisor
     }
 
+    #[cfg(arm_fpu)]
     #[inline(always)]
     fn rough_root(self, sum: u32, divisor: u32) -> u32 {
-        ((sum / divisor) as u16).isqrt().into()
+        let root;
+        // SAFETY: as in `sqrt`.
+        unsafe {
+            core::arch::asm!(
+                "vmov s0, s1, {sum}, {scale}",
+                "vcvt.f32.s32 s0, s0", "vmul.f32 s0, s0, s1", "vsqrt.f32 s0, s0", "vcvt.s32.f32 s0, s0",
+                "vmov {root}, s0",
+                sum = in(reg) sum, scale = in(reg) 1.0 / divisor as f32, root = lateout(reg) root,
+                out("s0") _, out("s1") _,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        root
+    }
+
+    #[cfg(not(arm_fpu))]
+    #[inline(always)]
+    fn rough_root(self, sum: u32, divisor: u32) -> u32 {
+        whole_root(sum / divisor)
     }
 
     wordwise! { f32:
@@ -115,7 +164,7 @@ impl Simd for Scalar {
         mul_add_f32(a, b, c) = a * b + c;
         min_f32(a, b) = if a < b { a } else { b };
         max_f32(a, b) = if a > b { a } else { b };
-        sqrt_f32(a) = libm::sqrtf(a);
+        sqrt_f32(a) = sqrt(a);
         f32_to_i32(a) = a as i32;
     }
 
@@ -131,13 +180,13 @@ impl Simd for Scalar {
         if_less_i32(a, b, then, otherwise) = if a < b { then } else { otherwise };
     }
 
-    wordwise! { [u8; 4]:
-        min_u8(a, b) = bytewise(a, b, u8::min);
-        max_u8(a, b) = bytewise(a, b, u8::max);
-        abs_diff_u8(a, b) = bytewise(a, b, u8::abs_diff);
-        sum_abs_diff_u8(sum, a, b) = add_all(sum, bytewise(a, b, |a, b| a.abs_diff(b).into()));
-        dot_u8(sum, a, b) = add_all(sum, bytewise(a, b, |a, b| i32::from(a) * i32::from(b)));
-        dot_i8(sum, a, b) = add_all(sum, bytewise(a, b, |a, b| i32::from(a) * i32::from(b as i8)));
-        sum_u8(sum, a) = add_all(sum, a.map(i32::from));
+    wordwise! { u32:
+        min_u8(a, b) = bytes::min_u8(a, b);
+        max_u8(a, b) = bytes::max_u8(a, b);
+        abs_diff_u8(a, b) = bytes::abs_diff_u8(a, b);
+        sum_abs_diff_u8(sum, a, b) = bytes::sum_abs_diff_u8(sum, a, b);
+        dot_u8(sum, a, b) = bytes::dot_u8(sum, a, b);
+        dot_i8(sum, a, b) = bytes::dot_i8(sum, a, b);
+        sum_u8(sum, a) = bytes::sum_abs_diff_u8(sum, a, 0);
     }
 }

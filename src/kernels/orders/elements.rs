@@ -3,6 +3,7 @@
 use super::unit_weight;
 use crate::kernels::job::{Job, Parameters, Single};
 use crate::kernels::terms::{Join, Sum, Term};
+use crate::simd::chip::{Chip, Tiles};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
 /// `COUNT` independent accumulators.
@@ -49,6 +50,10 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
     #[cfg_attr(optimised, inline(always))]
     fn add_line(&mut self, a: &[u8], b: &[u8], first_weight: usize) {
         let (s, term, parameters, len) = (self.s, self.term, self.parameters, a.len());
+        if let Some(kind) = const { if S::LANES == 1 { T::BYTE_SUM } else { None } } {
+            let sum = s.splat(Chip::sum_line(kind, a, &b[..len]));
+            return self.sums[0][0] = s.add_i32(self.sums[0][0], sum);
+        }
         let weighted = T::WEIGHTED && !parameters.weights.is_empty();
         let (b, weights) =
             (&b[..len], if weighted { &parameters.weights[first_weight..][..len] } else { a });

@@ -1,14 +1,24 @@
 //! Lanes across templates, with the pixels broadcast: no sums across lanes, and pooling is lane-wise.
 
 use super::Weights;
+use crate::kernels::chip;
 use crate::kernels::job::{BLOCK, Blocks, Job};
 use crate::kernels::terms::{Cost, Sum, Term};
+use crate::simd::chip::ByteSum;
 use crate::simd::{Lattice, LatticeMut, Simd};
 
 /// Compares every placement with every template of `blocks`. The pixels must extend to the end of
 /// the last placement's last step.
 #[inline(always)]
 pub fn across_templates<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+    if const { S::LANES == 1 && T::EXPANDED } {
+        return chip::products::<true>(job, blocks, responses);
+    } else if const { S::LANES == 1 && matches!(T::BYTE_SUM, Some(ByteSum::Product)) } {
+        return chip::products::<false>(job, blocks, responses);
+    } else if const { S::LANES == 1 && matches!(T::BYTE_SUM, Some(ByteSum::Square)) } {
+        // Only a huge window comes here, but every firmware with `L2` links it.
+        return chip::squares(job, blocks, responses);
+    }
     let mut lane = 0;
     while lane < blocks.count {
         // Each tile, of placements by vectors, is as large as leaves registers for its operands.

@@ -7,6 +7,7 @@ use super::floats::OfDifference;
 use super::{Cost, Join, Sum, Term};
 use crate::kernels::job::Parameters;
 use crate::simd::Simd;
+use crate::simd::chip::ByteSum;
 
 const SIGN_BITS: u32 = 0x8080_8080;
 
@@ -35,6 +36,7 @@ pub struct ByteAbsolute<const MASKED: bool>;
 impl<const MASKED: bool> Term for ByteAbsolute<MASKED> {
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = if MASKED { Cost::Medium } else { Cost::Light };
+    const BYTE_SUM: Option<ByteSum> = if MASKED { None } else { Some(ByteSum::Absolute) };
     masks_bytes!();
 
     #[inline(always)]
@@ -100,6 +102,11 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Medium;
     const READS_TEMPLATE: bool = !OF_PIXELS;
+    const BYTE_SUM: Option<ByteSum> = match (MASKED, OF_PIXELS) {
+        (true, _) => None,
+        (_, true) => Some(ByteSum::Energy),
+        _ => Some(ByteSum::Square),
+    };
     masks_bytes!();
 
     #[inline(always)]
@@ -187,6 +194,7 @@ impl Term for ByteProduct {
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Light;
+    const BYTE_SUM: Option<ByteSum> = Some(ByteSum::Product);
 
     fn new(_: &Parameters) -> Self {
         Self

@@ -8,6 +8,7 @@ pub use floats::{AnyPower, Energy, Largest, Power, Product};
 
 use super::job::Parameters;
 use crate::simd::Simd;
+use crate::simd::chip::ByteSum;
 
 /// An accumulator. Most terms use only the first vector, and the second compiles away.
 pub type Sum<S> = [<S as Simd>::Vector; 2];
@@ -47,6 +48,8 @@ pub trait Term: Copy {
     const EXPANDED: bool = false;
     /// Whether every backend must add in the same order, to round alike.
     const ORDERED: bool = false;
+    /// The same sum as a microcontroller's tiles know it.
+    const BYTE_SUM: Option<ByteSum> = None;
 
     fn new(parameters: &Parameters) -> Self;
 

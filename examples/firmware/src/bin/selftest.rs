@@ -68,7 +68,7 @@ fn layer<C: Coefficient<Pixel = u8>>(
     })?;
     let layer = Layer::new(bank, tuning).stride(stride);
     let (lowest, highest) = (layer.pool(Min, region), layer.pool(Max, region));
-    let len = lowest.output_shape(shape)?.len().min(OUTPUTS);
+    let len = lowest.output_shape(shape)?.len();
     let (mut scratch, mut sums, mut bytes) = ([0; SCRATCH_BYTES], [0; OUTPUTS], [0u8; OUTPUTS]);
     highest.apply_sums(&image, &mut sums[..len], &mut scratch)?;
     lowest.apply(&image, &mut bytes[..len], &mut scratch)?;

@@ -27,7 +27,11 @@ macro_rules! program {
 /// A handler that ignores the message lets the linker drop all formatting.
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    print(b"error: panic\n");
+    cpu::trap()
+}
+
+fn crash() -> ! {
+    print(b"error: a panic or a fault\n");
     exit(101)
 }
 

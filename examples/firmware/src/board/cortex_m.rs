@@ -38,3 +38,19 @@ pub fn stack_pointer() -> usize {
     unsafe { core::arch::asm!("mov {}, sp", out(reg) pointer, options(nomem, nostack)) };
     pointer
 }
+
+#[inline(always)]
+pub fn trap() -> ! {
+    // SAFETY: it raises a fault and never returns.
+    unsafe { core::arch::asm!("udf #0", options(noreturn, nomem, nostack)) }
+}
+
+#[cortex_m_rt::exception(trampoline = false)]
+unsafe fn HardFault() -> ! {
+    super::crash()
+}
+
+/// No interrupt is ever enabled. A chip's own crate brings the real table; remove this one then.
+#[unsafe(link_section = ".vector_table.interrupts")]
+#[unsafe(no_mangle)]
+static __INTERRUPTS: [usize; 1] = [0];

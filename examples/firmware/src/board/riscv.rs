@@ -16,3 +16,14 @@ pub fn stack_pointer() -> usize {
     unsafe { core::arch::asm!("mv {}, sp", out(reg) pointer, options(nomem, nostack)) };
     pointer
 }
+
+#[inline(always)]
+pub fn trap() -> ! {
+    // SAFETY: it raises an exception and never returns.
+    unsafe { core::arch::asm!("unimp", options(noreturn, nomem, nostack)) }
+}
+
+#[unsafe(export_name = "ExceptionHandler")]
+extern "C" fn exception(_: &riscv_rt::TrapFrame) -> ! {
+    super::crash()
+}

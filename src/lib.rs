@@ -58,6 +58,7 @@ mod metric;
 mod layer;
 
 pub mod models;
+pub mod sequence;
 
 pub mod classify;
 pub mod format;

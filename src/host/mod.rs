@@ -20,6 +20,7 @@ mod model;
 mod nearest;
 mod ridge;
 mod run;
+mod sequence;
 
 pub use bank::BankBuf;
 pub use fit::{fit_large, fit_tiny};
@@ -27,6 +28,7 @@ pub use map::MapBuf;
 pub use model::ModelBuf;
 pub use ridge::Ridge;
 pub use run::Run;
+pub use sequence::{Dictionary, SequenceClassifier, Verdict};
 
 use std::vec::Vec;
 

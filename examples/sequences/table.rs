@@ -1,0 +1,132 @@
+//! Tables of a label and a text, as spreadsheets save them and as people type them.
+
+use anyhow::{Result, bail, ensure};
+use csv::{ReaderBuilder, StringRecord};
+
+use crate::records::Record;
+
+const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
+const LABEL_HEADINGS: [&str; 9] =
+    ["label", "class", "category", "language", "lang", "tag", "type", "target", "intent"];
+const TEXT_HEADINGS: [&str; 9] =
+    ["text", "sequence", "seq", "snippet", "sentence", "message", "content", "query", "dna"];
+/// Titles and headings lie within this many rows of the top.
+const TOP_ROWS: usize = 10;
+
+pub fn parse(text: &str) -> Result<Vec<Record>> {
+    let separator = separator(text);
+    let stray_quote = stray_quote(text, separator);
+    // Programs that write tabs often leave quotation marks as they are.
+    if let (Some(line), false) = (stray_quote, separator == '\t') {
+        bail!("line {line}: a quoted field does not end with its quotation mark");
+    }
+    let mut reader = ReaderBuilder::new();
+    reader.delimiter(separator as u8).quoting(stray_quote.is_none());
+    let mut reader = reader.has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut rows = reader.records().filter(|row| !row.as_ref().is_ok_and(|row| filled(row) == 0));
+    let top = rows.by_ref().take(TOP_ROWS).collect::<Result<Vec<_>, _>>()?;
+
+    let headings = top.iter().enumerate().find_map(|(index, row)| Some((index, columns(row)?)));
+    let start = match headings {
+        Some((index, _)) => index + 1,
+        None => top.iter().take_while(|row| filled(row) < 2).count(),
+    };
+    let (titles, top) = top.split_at(start);
+    for title in &titles[..start - usize::from(headings.is_some())] {
+        eprintln!("Line {} has no text and is taken as a title.", line(title));
+    }
+    let width = headings.map_or(2, |(index, _)| filled(&titles[index]));
+    let indent = top.iter().map(|row| row.iter().take_while(|field| field.is_empty()).count());
+    let indent = indent.min().filter(|indent| top.iter().all(|row| filled(row) >= indent + 2));
+    let [label, text] = headings.map_or([0, 1].map(|at| at + indent.unwrap_or(0)), |(_, at)| at);
+    ensure!(
+        headings.is_some()
+            || top.len() < 3
+            || top.iter().any(|row| filled(row) != filled(&top[0]))
+            || filled(&top[0]) <= text + 1,
+        "it has {} columns; name two of them label and text in a first row",
+        filled(&top[0])
+    );
+
+    let records = top.iter().cloned().map(Ok).chain(rows).map(|row| {
+        let row = row?;
+        ensure!(
+            row.len() > text,
+            "line {}: no {separator:?} separates a label and a text",
+            line(&row)
+        );
+        // A typed text in the last column may hold the separator without quotes.
+        let end = if text + 1 >= width { filled(&row).max(text + 1) } else { text + 1 };
+        let fields: Vec<_> = row.iter().take(end).skip(text).collect();
+        Ok(Record::new(
+            row.get(label).unwrap_or(""),
+            &fields.join(&separator.to_string()),
+            line(&row),
+        ))
+    });
+    let records = records.collect::<Result<Vec<_>>>()?;
+    let looks_swapped = |record: &&Record| {
+        record.label.contains(' ') && record.label.len() > 16.max(2 * record.text.len())
+    };
+    ensure!(
+        headings.is_some() || 2 * records.iter().filter(looks_swapped).count() <= records.len(),
+        "the text seems to come before the label; name the columns label and text in a first row"
+    );
+    Ok(records)
+}
+
+/// Tabs if most lines have one, else what most often comes first in a line.
+fn separator(text: &str) -> char {
+    let lines = || text.lines().filter(|line| line.contains(SEPARATORS)).take(200);
+    if 2 * lines().filter(|line| line.contains('\t')).count() > lines().count() {
+        return '\t';
+    }
+    let first = |line: &str| line.chars().find(|symbol| SEPARATORS.contains(symbol));
+    let votes = |separator: &char| lines().filter(|line| first(line) == Some(*separator)).count();
+    SEPARATORS.into_iter().rev().max_by_key(votes).unwrap_or('\t')
+}
+
+/// The line of the first field that opens with a quotation mark and does not close with one. The
+/// CSV reader would run such a field on into the following rows.
+fn stray_quote(text: &str, separator: char) -> Option<usize> {
+    let mut rest = text;
+    loop {
+        if let Some(mut quoted) = rest.strip_prefix('"') {
+            let opening = text.len() - rest.len();
+            let closed = loop {
+                match quoted.split_once('"') {
+                    Some((_, after)) if after.starts_with('"') => quoted = &after[1..],
+                    Some((_, after)) => break Some(after.trim_start_matches(' ')),
+                    None => break None,
+                }
+            };
+            match closed.filter(|after| after.is_empty() || after.starts_with([separator, '\n'])) {
+                Some(after) if !text[opening..text.len() - after.len()].contains('\t') => {
+                    rest = after
+                }
+                Some(after) if separator != '\t' => rest = after,
+                _ => return Some(text[..opening].matches('\n').count() + 1),
+            }
+        }
+        rest = rest.split_once([separator, '\n'])?.1;
+    }
+}
+
+/// The columns of the label and the text, if `row` names them.
+fn columns(row: &StringRecord) -> Option<[usize; 2]> {
+    let find = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| row.iter().position(|field| field.trim().eq_ignore_ascii_case(name)))
+    };
+    Some([find(&LABEL_HEADINGS)?, find(&TEXT_HEADINGS)?])
+}
+
+/// The number of fields, without the blank ones at the end.
+fn filled(row: &StringRecord) -> usize {
+    row.len() - row.iter().rev().take_while(|field| field.trim().is_empty()).count()
+}
+
+fn line(row: &StringRecord) -> u64 {
+    row.position().map_or(0, csv::Position::line)
+}

@@ -58,6 +58,7 @@ mod metric;
 mod layer;
 
 pub mod models;
+pub mod search;
 pub mod sequence;
 
 pub mod classify;

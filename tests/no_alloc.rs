@@ -5,9 +5,11 @@ use std::hint::black_box;
 use ventral::classify::Store;
 use ventral::models::Paper;
 use ventral::recognise::Preset;
+use ventral::search::{Match, Measure, Pattern, Search};
+use ventral::sequence::{Alphabet, Parts, Sequence};
 use ventral::{
-    Backend, Cosine, Dot, Encoder, Global, L1, L2, Layer, Lp, Map, Max, Mean, Pixel, Recogniser,
-    Result, SoftMin, Square, Standard, Templates, Tiny, distance,
+    AsMap, Backend, Bank, Cosine, Dot, Encoder, Global, L1, L2, Layer, Lp, Map, Max, Mean, Min,
+    Pixel, Recogniser, Result, SoftMin, Square, Standard, Templates, Tiny, distance,
 };
 
 /// Counts this thread's allocations alone, so the tests may run side by side.
@@ -95,4 +97,29 @@ fn recognisers_learn_and_classify() {
     let (mut memory, mut scratch) = (vec![0; 1 << 18], vec![0; 1 << 20]);
     assert_never_allocates(|| check::<Standard>(&mut memory, &mut scratch));
     assert_never_allocates(|| check::<Tiny>(&mut memory, &mut scratch));
+}
+
+#[test]
+fn patterns_are_prepared_and_searched_for() {
+    let frame = Map::<u8, 90, 150>::from_fn(|y, x, _| ((y * y + x * x) / 40) as u8);
+    let template = frame.view().crop(20, 70, 64, 64).unwrap();
+    let (mut storage, mut scratch) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+    for measure in [Measure::L1, Measure::L2, Measure::Correlation] {
+        assert_never_allocates(|| {
+            let (patterns, mut room) =
+                ([Pattern::new(&template, measure, &mut storage)?], [Match::default(); 3]);
+            let best = Search::new(&patterns).find(&frame, &mut room, &mut scratch)?[0];
+            assert_eq!((best.y, best.x), (20, 70));
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn sequences_are_spelled_and_encoded() {
+    assert_never_allocates(|| {
+        let (dna, mut storage) = (|text| Sequence::<4, 16>::spell(Alphabet::DNA, text), [0; 256]);
+        let motif = Layer::new(Bank::pack(&mut storage, &[dna("GT")?])?, L1).pool(Min, Global);
+        Parts::new(motif, 2, 2).apply(&dna("ACGTNACC")?, &mut [0u8; 2], &mut [0; 1024])
+    });
 }

@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod peak;
+pub mod search;
 pub mod workloads;
 
 use std::hint::black_box;

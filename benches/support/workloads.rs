@@ -25,6 +25,9 @@ pub const NAMES: &[&str] = &[
     "signature",
     "serre",
     "nearest",
+    "search-8",
+    "search-16",
+    "search-64",
 ];
 
 /// The ways to run the workload of this name in `T`; none if it has no such form.
@@ -46,6 +49,9 @@ pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
         "softmin" => {
             let map = uniform::<T>(Shape::new(11, 11, 500), random);
             single(encoding::<f32, _>(Pool::new(SoftMin(8.0), Global).of(), map))
+        }
+        "search-8" | "search-16" | "search-64" if size_of::<T>() == 1 => {
+            single(super::search::workload(name["search-".len()..].parse().unwrap(), random))
         }
         _ => Vec::new(),
     }

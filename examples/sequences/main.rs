@@ -1,5 +1,7 @@
 //! Labels text or DNA from a few examples.
 
+#[path = "../support/exit.rs"]
+mod exit;
 mod fasta;
 mod models;
 mod protocol;
@@ -74,8 +76,8 @@ fn run(arguments: Arguments) -> Result<()> {
     let records = match evaluate {
         Some(path) => records::read_labelled(&path)?,
         None => {
-            eprintln!(
-                "Evaluating on the bundled Universal Declaration of Human Rights; see --help."
+            exit::note(
+                "Evaluating on the bundled Universal Declaration of Human Rights; see --help.",
             );
             records::parse(SAMPLE)?
         }
@@ -89,13 +91,5 @@ fn run(arguments: Arguments) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
-    if error
-        .downcast_ref()
-        .is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe)
-    {
-        return ExitCode::SUCCESS;
-    }
-    eprintln!("error: {error:#}");
-    ExitCode::FAILURE
+    exit::code(run(Arguments::parse()))
 }

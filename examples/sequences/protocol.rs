@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
+use crate::exit::note;
 use crate::models::Model;
 use crate::records::Record;
 
@@ -25,7 +26,7 @@ pub fn accuracy(model: Model, records: &[Record], shots: usize, validate: bool) 
         draws = draws.min(found / 2 / shots);
     }
     if draws < DRAWS {
-        eprintln!("The smallest class allows only {draws} of {DRAWS} draws of {shots}.");
+        note(format!("The smallest class allows only {draws} of {DRAWS} draws of {shots}."));
     }
 
     let mut sum = 0.0;

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
+use crate::exit::note;
 use crate::records::Record;
 
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
@@ -33,7 +34,7 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
     };
     let (titles, top) = top.split_at(start);
     for title in &titles[..start - usize::from(headings.is_some())] {
-        eprintln!("Line {} has no text and is taken as a title.", line(title));
+        note(format!("Line {} has no text and is taken as a title.", line(title)));
     }
     let width = headings.map_or(2, |(index, _)| filled(&titles[index]));
     let indent = top.iter().map(|row| row.iter().take_while(|field| field.is_empty()).count());

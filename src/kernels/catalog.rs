@@ -87,16 +87,24 @@ catalog! {
 }
 
 macro_rules! singles {
-    ($($name:ident = $term:ty;)*) => {$(
+    ($order:ident: $($name:ident = $term:ty;)*) => {$(
         pub fn $name(job: &Job, template: &Single, responses: &mut [u32]) {
-            dispatch!(job.backend, bare s => orders::single::<_, $term>(s, job, template, responses))
+            dispatch!(job.backend, bare s => orders::$order::<_, $term>(s, job, template, responses))
         }
     )*};
 }
 
-singles! {
+singles! { single:
     f32_energy = Energy;
     u8_energy = ByteSquare<false, true, false>;
     u8_expansion_energy = ByteSquare<false, true, true>;
+    u8_masked_energy = ByteSquare<true, true, false>;
+    u8_expansion_product = ExpandedSquare;
     u16_any_power = Widened<AnyPower, 2>;
+}
+
+singles! { running:
+    u8_running_energy = ByteSquare<false, true, false>;
+    u8_running_expansion_energy = ByteSquare<false, true, true>;
+    u8_running_product = ByteProduct;
 }

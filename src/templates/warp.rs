@@ -121,30 +121,54 @@ impl Warp {
         let moderate = self.source.as_flattened().iter().all(|entry| entry.abs() <= 1e9);
         ensure!(moderate, Error::Parameter("a warp must be finite and must not scale by 0"));
 
+        let taps = self.taps(input.shape(), output);
+        Ok(move |y, x, channel| {
+            let values = taps.of(y, x).map(|at| interpolate(input, at, channel, self.cyclic));
+            values.sum::<f32>() / (taps.counts[0] * taps.counts[1]) as f32
+        })
+    }
+
+    /// The upright rectangle around a map of this shape after the transformation, apart from any shift.
+    pub fn bounds(&self, input: Shape) -> Shape {
+        let [[a, b, _], [c, d, _]] = self.source;
+        let (height, width, area) =
+            (input.height as f32, input.width as f32, (a * d - b * c).abs());
+        let extent = |down: f32, across: f32| {
+            (libm::roundf((down.abs() * height + across.abs() * width) / area) as usize).max(1)
+        };
+        Shape::new(extent(d, b), extent(c, a), input.channels)
+    }
+
+    pub(crate) fn taps(self, input: Shape, output: Shape) -> Taps {
         let [ys, xs] = self.source;
         let centre =
             |shape: Shape| [shape.height, shape.width].map(|size| (size as f32 - 1.0) / 2.0);
-        let (from, to) = (centre(input.shape()), centre(output));
         // Taps a source cell apart see all of it; more than the input has cells would see nothing new.
-        let longest = input.shape().height.max(input.shape().width);
-        let [rows, columns] = [0, 1]
+        let longest = input.height.max(input.width);
+        let counts = [0, 1]
             .map(|axis| ((libm::hypotf(ys[axis], xs[axis]) + 0.75) as usize).clamp(1, longest));
+        Taps { source: self.source, from: centre(input), to: centre(output), counts }
+    }
+}
+
+/// The points of a warp's input that each cell of its output averages.
+#[derive(Clone, Copy)]
+pub(crate) struct Taps {
+    source: [[f32; 3]; 2],
+    from: [f32; 2],
+    to: [f32; 2],
+    counts: [usize; 2],
+}
+
+impl Taps {
+    pub(crate) fn of(self, y: usize, x: usize) -> impl Iterator<Item = [f32; 2]> {
+        let Self { source: [ys, xs], from, to, counts: [rows, columns] } = self;
         let offset = |tap: usize, taps: usize| (tap as f32 + 0.5) / taps as f32 - 0.5;
-        Ok(move |y, x, channel| {
-            let taps = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))).map(
-                |(row, column)| {
-                    let (y, x) = (
-                        y as f32 - to[0] + offset(row, rows),
-                        x as f32 - to[1] + offset(column, columns),
-                    );
-                    let at = [
-                        ys[0] * y + ys[1] * x + ys[2] + from[0],
-                        xs[0] * y + xs[1] * x + xs[2] + from[1],
-                    ];
-                    interpolate(input, at, channel, self.cyclic)
-                },
-            );
-            taps.sum::<f32>() / (rows * columns) as f32
+        let taps = (0..rows).flat_map(move |row| (0..columns).map(move |column| (row, column)));
+        taps.map(move |(row, column)| {
+            let (y, x) =
+                (y as f32 - to[0] + offset(row, rows), x as f32 - to[1] + offset(column, columns));
+            [ys[0] * y + ys[1] * x + ys[2] + from[0], xs[0] * y + xs[1] * x + xs[2] + from[1]]
         })
     }
 }

@@ -2,6 +2,8 @@
 
 mod elements;
 mod placements;
+mod running;
+mod stacked;
 mod templates;
 
 pub use elements::pair;
@@ -63,6 +65,49 @@ pub fn blocks<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mu
 /// Compares one template with every placement, in whichever order takes fewer vector steps.
 #[inline(always)]
 pub fn single<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
+    let mut done = 0;
+    if const { T::BYTE_PRODUCT && S::LANES > 1 }
+        && let rows = stacked::dense_rows::<S>(job)
+        && rows.min(job.piece.lines) >= stacked::tile_rows::<S>()
+    {
+        s.enter(
+            #[inline(always)]
+            || stacked::across_rows::<S, T>(s, job, rows, template, responses),
+        );
+        done = rows;
+    }
+    after_rows::<S, T>(s, job, done, template, responses);
+}
+
+/// As [`single`] for a whole window, a term that adds integers, and a template whose lines are alike.
+#[inline(always)]
+pub fn running<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
+    let rows = stacked::dense_rows::<S>(job);
+    if rows > 0 {
+        s.enter(
+            #[inline(always)]
+            || running::down_rows::<S, T>(s, job, rows, template, responses),
+        );
+    }
+    after_rows::<S, T>(s, job, rows, template, responses);
+}
+
+/// The rows of placements after the first `done`, one by one.
+#[inline(always)]
+fn after_rows<S: Simd, T: Term>(
+    s: S,
+    job: &Job,
+    done: usize,
+    template: &Single,
+    responses: &mut [u32],
+) {
+    let (grid, rest) = (job.placements, &mut None);
+    let job = match done {
+        0 => job,
+        _ if done == grid.rows => return,
+        _ => rest.insert(Job { placements: grid.band(done, grid.rows - done), ..*job }),
+    };
+    let responses = &mut responses[done * grid.columns..];
     // An ordered term must choose alike on every backend.
     let lanes = if T::ORDERED { MAX_LANES } else { S::LANES };
     if const { T::ELEMENT_BYTES != 2 && (S::LANES > 1 || T::ORDERED) }

@@ -88,7 +88,7 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
 
 /// The lanes `a0 b0 c0 d0 a1 b1 ...`.
 #[inline(always)]
-fn transpose<S: Simd>(s: S, [a, b, c, d]: [S::Vector; 4]) -> [S::Vector; 4] {
+pub fn transpose<S: Simd>(s: S, [a, b, c, d]: [S::Vector; 4]) -> [S::Vector; 4] {
     let (even, odd) = (s.interleave(a, c), s.interleave(b, d));
     let ([a, b], [c, d]) = (s.interleave(even[0], odd[0]), s.interleave(even[1], odd[1]));
     [a, b, c, d]

@@ -144,6 +144,7 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
 pub struct ExpandedSquare;
 
 impl Term for ExpandedSquare {
+    const BYTE_PRODUCT: bool = true;
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Light;
@@ -191,6 +192,7 @@ impl Term for ExpandedSquare {
 pub struct ByteProduct;
 
 impl Term for ByteProduct {
+    const BYTE_PRODUCT: bool = true;
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Light;

@@ -1,0 +1,172 @@
+//! Lanes across placements, several rows of them at once: for products of one template's bytes.
+//!
+//! A product is one instruction, so with one row the loads of the map, which straddle cache lines,
+//! set the pace. Here each load serves every row whose window it lies in.
+
+use super::Weights;
+use super::placements::transpose;
+use crate::kernels::job::{Job, Placements, Single};
+use crate::kernels::terms::{Sum, Term};
+use crate::simd::{Lattice, MAX_LANES, Simd};
+
+/// The most rows in a tile; a tile has four vectors per row.
+const MOST_ROWS: usize = 4;
+
+pub const fn tile_rows<S: Simd>() -> usize {
+    if S::REGISTERS >= 32 { MOST_ROWS } else { 2 }
+}
+
+/// The bytes from a row's first placement to its last. A tile has a response at each.
+#[inline(always)]
+pub fn span(grid: &Placements) -> usize {
+    (grid.columns - 1) * grid.column_pitch + 1
+}
+
+/// How many of the job's first rows whole tiles can take: none unless the placements are dense,
+/// and not those whose vectors would reach past the map's end.
+#[inline(always)]
+pub fn dense_rows<S: Simd>(job: &Job) -> usize {
+    let (grid, piece) = (job.placements, job.piece);
+    let dense =
+        grid.column_pitch <= 4 && grid.row_pitch == grid.line_stride && job.response_step == 1;
+    if !dense || grid.rows == 1 || 4 * span(&grid) < S::BYTES {
+        return 0;
+    }
+    let last_line = (piece.first_line + piece.lines - 1) * grid.line_stride;
+    let reach =
+        last_line + 4 * (piece.first_step + piece.steps) + span(&grid).next_multiple_of(S::BYTES);
+    grid.bytes.len().checked_sub(reach).map_or(0, |room| grid.rows.min(room / grid.row_pitch + 1))
+}
+
+/// The responses of the first `rows` rows of placements.
+#[inline(always)]
+pub fn across_rows<S: Simd, T: Term>(
+    s: S,
+    job: &Job,
+    rows: usize,
+    template: &Single,
+    responses: &mut [u32],
+) {
+    let job = &{ *job };
+    let (grid, height, weights) = (job.placements, tile_rows::<S>(), Weights::<S, T>::new(s, job));
+    for row in (0..rows).step_by(height) {
+        // The last tile overlaps the one before it.
+        let row = row.min(rows - height);
+        for start in (0..span(&grid)).step_by(S::BYTES) {
+            let sums = tile_sums(&weights, &grid.bytes[row * grid.row_pitch + start..], template);
+            for below in 0..height {
+                let mut vectors = [s.zero(); 4];
+                for vector in 0..4 {
+                    vectors[vector] =
+                        weights.term.response(s, weights.term.settle(s, sums[below][vector]));
+                }
+                store(s, &grid, start, vectors, &mut responses[(row + below) * grid.columns..]);
+            }
+        }
+    }
+}
+
+/// Keeps the placements' responses among those to the bytes of a row from `start` on.
+#[inline(always)]
+pub fn store<S: Simd>(
+    s: S,
+    grid: &Placements,
+    start: usize,
+    vectors: [S::Vector; 4],
+    row: &mut [u32],
+) {
+    let (vectors, row, pitch) =
+        (transpose(s, vectors), &mut row[..grid.columns], grid.column_pitch);
+    if pitch == 1
+        && let Some(target) = row.get_mut(start..start + S::BYTES)
+    {
+        for vector in 0..4 {
+            s.store_words(vectors[vector], &mut target[vector * S::LANES..]);
+        }
+    } else {
+        let mut tile = [0; 4 * MAX_LANES];
+        for vector in 0..4 {
+            s.store_words(vectors[vector], &mut tile[vector * S::LANES..]);
+        }
+        gather(&tile[..S::BYTES], start, pitch, row);
+    }
+}
+
+/// Marked cold so that registers are saved around this call, and not in the loop that may make it.
+#[cold]
+#[inline(never)]
+fn gather(tile: &[u32], start: usize, pitch: usize, row: &mut [u32]) {
+    let first = (start as u32).div_ceil(pitch as u32) as usize;
+    let (tile, row) = (&tile[(first * pitch - start).min(tile.len())..], &mut row[first..]);
+    if pitch == 1 {
+        let len = row.len().min(tile.len());
+        row[..len].copy_from_slice(&tile[..len]);
+    } else {
+        row.iter_mut().zip(tile.iter().step_by(pitch)).for_each(|(to, from)| *to = *from);
+    }
+}
+
+#[inline(always)]
+fn tile_sums<S: Simd, T: Term>(
+    weights: &Weights<S, T>,
+    map: &[u8],
+    template: &Single,
+) -> [[Sum<S>; 4]; MOST_ROWS] {
+    let (s, term, height) = (weights.s, weights.term, tile_rows::<S>());
+    let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
+    let corner = |line_stride: usize| piece.first_line * line_stride + 4 * piece.first_step;
+    let axes = |lines, line_stride| [(piece.steps, 4), (lines, line_stride)];
+    let mut map = Lattice::new(
+        &map[corner(line_stride)..],
+        axes(piece.lines + height - 1, line_stride),
+        3 + S::BYTES,
+    );
+    let mut words = Lattice::new(
+        &template.bytes[corner(template.line_stride)..],
+        axes(piece.lines, template.line_stride),
+        4,
+    );
+
+    let mut sums = [[[s.zero(); 2]; 4]; MOST_ROWS];
+    for step in 0..piece.steps {
+        let weight = weights.of_step(0, step, step + 1 == piece.steps);
+        let (mut map, mut words) = (map.take(0), words.take(0));
+        // For each row, the template's word that meets the map's current line.
+        let mut meeting = [s.zero(); MOST_ROWS];
+        macro_rules! next_line {
+            ($rows:expr, $word:expr) => {{
+                meeting = [$word, meeting[0], meeting[1], meeting[2]];
+                let line = map.take(1).first();
+                for vector in 0..4 {
+                    let pixels = s.load(&line[vector..]);
+                    for row in 0..height {
+                        if ($rows).contains(&row) {
+                            sums[row][vector] =
+                                term.add(s, sums[row][vector], pixels, meeting[row], weight);
+                        }
+                    }
+                }
+            }};
+        }
+        macro_rules! next_word {
+            () => {
+                s.splat(bytemuck::pod_read_unaligned(words.take(1).first()))
+            };
+        }
+        // The lower rows start later and end later. Written out, so that the sums stay in registers.
+        next_line!(0..1, next_word!());
+        if height == MOST_ROWS {
+            next_line!(0..2, next_word!());
+            next_line!(0..3, next_word!());
+        }
+        while words.left(1) > 0 {
+            next_line!(0..height, next_word!());
+        }
+        next_line!(1..height, s.zero());
+        if height == MOST_ROWS {
+            next_line!(2..height, s.zero());
+            next_line!(3..height, s.zero());
+        }
+    }
+    sums
+}

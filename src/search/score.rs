@@ -156,10 +156,10 @@ fn direct(
         sweep.run(kernel.single, words);
     } else {
         let job = sweep.job(&choice.parameters);
-        let job = Job { piece: kernel.joiner.first_piece(job.window, true), ..job };
+        let mut job = Job { piece: kernel.joiner.first_piece(job.window, true), ..job };
         kernel
             .joiner
-            .run(&job, words, spare, |job, sums| (kernel.single)(job, &sweep.template(), sums));
+            .run(&mut job, words, spare, |job, sums| (kernel.single)(job, &sweep.template(), sums));
         readout::decode(job.backend, &readout, &mut words[..scores.len()]);
     }
     update(scores, words, words, move |_, score, _| score.into());

@@ -132,7 +132,7 @@ impl Dictionary {
     ) -> Result<DerivedDistance<'a, u8, M>> {
         let architecture = self.architecture();
         let longest = Shape::new(1, self.levels.len(), self.letters.len());
-        let mut scratch = zeroed(architecture.checked_scratch::<u8>(longest)?)?;
+        let mut scratch = zeroed(architecture.checked_scratch::<u8>(longest, usize::MAX)?)?;
         *storage = zeroed(architecture.storage_bytes::<u8>())?;
         DerivedDistance::from_patches(
             architecture,

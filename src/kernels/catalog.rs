@@ -5,7 +5,7 @@ use super::job::{Blocks, Job, Parameters, Single};
 use super::orders;
 use super::pieces::{self, Joiner};
 use super::terms::*;
-use crate::simd::{Backend, dispatch};
+use crate::simd::{Backend, Simd, dispatch};
 
 /// The most bytes that [`Kernel::pair`] takes: as many as every term sums accurately in one piece.
 pub const SHORT_PAIR: usize = 1 << 14;
@@ -30,6 +30,19 @@ const fn joiner<T: Term>() -> Joiner {
     }
 }
 
+/// Choosing a backend here leaves each `pair` a single jump, with no registers to save.
+#[cold]
+#[inline(never)]
+fn first_pair(
+    pair: fn(&[u8], &[u8], &Parameters) -> u32,
+    a: &[u8],
+    b: &[u8],
+    parameters: &Parameters,
+) -> u32 {
+    Backend::current();
+    pair(a, b, parameters)
+}
+
 macro_rules! catalog {
     ($($(#[$doc:meta])* $name:ident = $term:ty $(, blocks by $blocks:ty)?;)*) => {$(
         $(#[$doc])*
@@ -44,7 +57,10 @@ macro_rules! catalog {
             }
             #[inline(never)]
             fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
-                dispatch!(Backend::current(), s => orders::pair::<_, $term>(s, a, b, parameters))
+                let Some(backend) = Backend::chosen() else { return first_pair(pair, a, b, parameters) };
+                dispatch!(backend, bare s => s.enter_with(a, b, parameters, #[inline(always)] move |a, b, parameters| {
+                    orders::pair::<_, $term>(s, a, b, parameters)
+                }))
             }
             Kernel { blocks, single, pair, joiner: catalog!(@joiner $($blocks,)? $term) }
         };

@@ -16,11 +16,11 @@ pub struct Joiner {
 /// Joins a piece's responses to the totals, each with a spare word; the flag marks the last piece.
 type Carry = fn(Backend, &Parameters, &[u32], [&mut [u32]; 2], bool);
 
-/// 256 additions in `f32` drift by less than 5e-6.
-pub const FLOAT_STEPS: usize = 256;
+/// 512 additions in `f32` drift by less than 8e-6, even if all terms are equal.
+pub const FLOAT_STEPS: usize = 512;
 /// A template with lines of this many steps always has its elements spread over the lanes.
 pub const LONG_LINE: usize = 64;
-const FLOAT_LIMITS: [usize; 2] = [FLOAT_STEPS, 16 * FLOAT_STEPS];
+const FLOAT_LIMITS: [usize; 2] = [FLOAT_STEPS, 8 * FLOAT_STEPS];
 
 pub const FLOATS: Joiner = Joiner { limits: FLOAT_LIMITS, carry: add_floats };
 pub const NORMS: Joiner = Joiner { limits: FLOAT_LIMITS, carry: join_norms };

@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
 use super::math::{CHAINS, map, root};
 use crate::simd::chip::{Chip, Tiles};
-use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch};
+use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch, sqrt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Root {
@@ -33,14 +33,14 @@ impl Readout {
         Self { integer: false, shift: 0, scale: 1.0, count: 1, root: Root::None, full_scale: 1.0 };
 
     /// The value of one unshifted sum.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, sum: f32) -> f32 {
         let mean = sum * self.scale / self.count as f32;
         let rooted = match self.root {
             Root::None => mean,
-            Root::Square => libm::sqrtf(mean),
+            Root::Square => sqrt(mean),
             Root::Cube => libm::cbrtf(mean),
-            Root::Fourth => libm::sqrtf(libm::sqrtf(mean)),
+            Root::Fourth => sqrt(sqrt(mean)),
         };
         rooted / self.full_scale
     }

@@ -6,7 +6,7 @@ use bytemuck::cast;
 
 use super::Simd;
 use super::lanes::{leading_ones, load_first_by_mask};
-use super::x86::intrinsics;
+use super::x86::{intrinsics, trampolines};
 
 cpufeatures::new!(cpuid, "avx2", "fma");
 
@@ -41,15 +41,7 @@ impl Simd for Avx2 {
     const REGISTERS: usize = 16;
     const FUSES: bool = true;
 
-    #[inline(always)]
-    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,fma")]
-        fn compiled<R>(kernel: impl FnOnce() -> R) -> R {
-            kernel()
-        }
-        // SAFETY: `self` proves these features.
-        unsafe { compiled(kernel) }
-    }
+    trampolines!("avx2,fma");
 
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> __m256i {

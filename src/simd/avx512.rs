@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::Simd;
-use super::x86::intrinsics;
+use super::x86::{intrinsics, trampolines};
 
 cpufeatures::new!(cpuid, "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "bmi2");
 
@@ -38,15 +38,7 @@ impl Simd for Avx512 {
     const FUSES: bool = true;
     const PREFERS_SIGNED_DOT: bool = true;
 
-    #[inline(always)]
-    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,bmi2")]
-        fn compiled<R>(kernel: impl FnOnce() -> R) -> R {
-            kernel()
-        }
-        // SAFETY: `self` proves these features.
-        unsafe { compiled(kernel) }
-    }
+    trampolines!("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,bmi2");
 
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> __m512i {

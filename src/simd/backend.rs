@@ -47,7 +47,7 @@ const ALL: &[Id] = &[
     Id::Scalar,
 ];
 
-/// An index into [`ALL`], or beyond it before the first call.
+/// An [`Id`], or none of them before the first call.
 static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
 
 /// A backend as the value that unlocks its instructions.
@@ -88,11 +88,18 @@ impl Backend {
     /// The backend that calls use now.
     #[inline]
     pub fn current() -> Self {
+        Self::chosen().unwrap_or_else(Self::choose_fastest)
+    }
+
+    /// `None` before the first call.
+    #[inline]
+    pub(crate) fn chosen() -> Option<Self> {
         if let [only] = ALL {
-            return Self(*only);
+            return Some(Self(*only));
         }
-        ALL.get(usize::from(CURRENT.load(Relaxed)))
-            .map_or_else(Self::choose_fastest, |id| Self(*id))
+        let current = CURRENT.load(Relaxed);
+        // Comparing, rather than indexing, merges with the `match` that follows.
+        ALL.iter().copied().find(|id| *id as u8 == current).map(Self)
     }
 
     #[cold]

@@ -23,6 +23,21 @@ pub(crate) trait Simd: Copy {
     /// The closure and all that it calls must be `#[inline(always)]`.
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
 
+    /// As [`Simd::enter`] with two slices and one more word, which stay in registers.
+    #[inline(always)]
+    fn enter_with<A, R>(
+        self,
+        a: &[u8],
+        b: &[u8],
+        other: A,
+        kernel: impl FnOnce(&[u8], &[u8], A) -> R,
+    ) -> R {
+        self.enter(
+            #[inline(always)]
+            || kernel(a, b, other),
+        )
+    }
+
     fn splat(self, word: u32) -> Self::Vector;
     /// Reads `bytes[..BYTES]`.
     fn load(self, bytes: &[u8]) -> Self::Vector;

@@ -27,3 +27,13 @@ pub(crate) use unrolled::Unrolled;
 
 #[cfg(target_endian = "big")]
 compile_error!("ventral reads bytes as little-endian lanes and needs a little-endian target");
+
+/// The correctly rounded square root, as one inlined instruction where the CPU has one.
+#[inline(always)]
+pub(crate) fn sqrt(value: f32) -> f32 {
+    #[cfg(portable_backend)]
+    let s = portable::Portable::ALWAYS;
+    #[cfg(not(portable_backend))]
+    let s = scalar::Scalar;
+    f32::from_bits(s.first_lane(s.sqrt_f32(s.splat_f32(value))))
+}

@@ -11,3 +11,40 @@ macro_rules! intrinsics {
     )*};
 }
 pub(super) use intrinsics;
+
+/// Implements `Simd::enter` and `Simd::enter_with` for these target features.
+macro_rules! trampolines {
+    ($features:literal) => {
+        #[inline(always)]
+        fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+            #[target_feature(enable = $features)]
+            fn compiled<R>(kernel: impl FnOnce() -> R) -> R {
+                kernel()
+            }
+            // SAFETY: `self` proves these features.
+            unsafe { compiled(kernel) }
+        }
+
+        #[inline(always)]
+        fn enter_with<A, R>(
+            self,
+            a: &[u8],
+            b: &[u8],
+            other: A,
+            kernel: impl FnOnce(&[u8], &[u8], A) -> R,
+        ) -> R {
+            #[target_feature(enable = $features)]
+            fn compiled<A, R>(
+                a: &[u8],
+                b: &[u8],
+                other: A,
+                kernel: impl FnOnce(&[u8], &[u8], A) -> R,
+            ) -> R {
+                kernel(a, b, other)
+            }
+            // SAFETY: `self` proves these features.
+            unsafe { compiled(a, b, other, kernel) }
+        }
+    };
+}
+pub(super) use trampolines;

@@ -60,43 +60,25 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
         let unit = s.splat(unit_weight::<T>(parameters));
         macro_rules! add {
             ($vector:expr, $bytes:ident => $load:expr) => {{
-                let weight = if weighted {
-                    term.weigh(
-                        s,
-                        {
-                            let $bytes = weights;
-                            $load
-                        },
-                        parameters,
-                    )
-                } else {
-                    unit
-                };
-                self.sums[$vector] = term.add(
-                    s,
-                    self.sums[$vector],
-                    {
-                        let $bytes = a;
-                        $load
-                    },
-                    {
-                        let $bytes = b;
-                        $load
-                    },
-                    weight,
-                );
+                let $bytes = a;
+                let pixels = $load;
+                let $bytes = b;
+                let template = $load;
+                let $bytes = weights;
+                let weight = if weighted { term.weigh(s, $load, parameters) } else { unit };
+                self.sums[$vector] = term.add(s, self.sums[$vector], pixels, template, weight);
             }};
         }
 
         let (group, mut at) = (COUNT * S::BYTES, 0);
-        while at + group <= len {
+        while len - at >= group {
             for vector in 0..COUNT {
-                add!(vector, bytes => s.load(&bytes[at..at + group][vector * S::BYTES..]));
+                add!(vector, bytes => s.load(&bytes[at..][..group][vector * S::BYTES..]));
             }
             at += group;
         }
-        for vector in 0..COUNT {
-            if at + S::BYTES <= len {
+        for vector in 0..COUNT - usize::from(!T::ORDERED) {
+            if len - at >= S::BYTES {
                 add!(vector, bytes => s.load(&bytes[at..]));
                 at += S::BYTES;
             } else if T::ORDERED && at < len {
@@ -136,6 +118,25 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
 /// The response of two slices of equal length, at most [`SHORT_PAIR`](crate::kernels::catalog::SHORT_PAIR) bytes.
 #[cfg_attr(optimised, inline(always))]
 pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
+    if const { S::LANES >= 8 && !T::WEIGHTED && !T::ORDERED } && a.len() <= 2 * S::BYTES {
+        // Short vectors take no loop.
+        let (mut sums, b) = (Sums::<S, T, 1>::new(s, parameters), &b[..a.len()]);
+        let (term, unit, first) =
+            (sums.term, s.splat(unit_weight::<T>(parameters)), a.len().min(S::BYTES));
+        let mut sum =
+            term.add(s, sums.sums[0], s.load_first(a, first), s.load_first(b, first), unit);
+        if let rest @ 1.. = a.len() - first {
+            sum = term.add(
+                s,
+                sum,
+                s.load_first(&a[first..], rest),
+                s.load_first(&b[first..], rest),
+                unit,
+            );
+        }
+        sums.sums = [sum];
+        return sums.response();
+    }
     with_count!(COUNT => {
         let mut sums = Sums::<S, T, COUNT>::new(s, parameters);
         sums.add_line(a, b, 0);

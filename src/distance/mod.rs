@@ -1,16 +1,19 @@
 //! Distances and dot products between two patches.
 
-use bytemuck::cast_slice;
+mod patches;
 
-use crate::element::{Coefficient, Element, Kind, Number};
+use bytemuck::cast_slice;
+use patches::{Patches, integer_sum, of_patches, response};
+
+use crate::element::{Element, Kind, Pixel};
 use crate::error::{Error, Result, ensure};
-use crate::kernels::catalog::{self, Kernel, SHORT_PAIR};
-use crate::kernels::job::{BLOCK, EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
-use crate::kernels::pieces::{self, Joiner};
+use crate::kernels::catalog;
+use crate::kernels::job::Parameters;
+use crate::kernels::pieces;
 use crate::kernels::readout::{Readout, Root};
 use crate::kernels::scan;
 use crate::map::{AsMap, MapView};
-use crate::metric::{Exponent, Metric, Spec};
+use crate::metric::{Choice, Exponent, Metric, Spec};
 use crate::simd::Backend;
 
 /// The distance between two slices, arrays or maps of one shape, of `f32`, `u8` or `u16`.
@@ -32,7 +35,7 @@ use crate::simd::Backend;
 ///
 /// # Errors
 /// If the shapes differ or are empty, an element is not finite, or the distance exceeds `f32`.
-#[inline]
+#[inline(always)]
 pub fn distance<T: Element, A, B>(a: &A, b: &B, metric: impl Metric<T>) -> Result<f32>
 where
     A: AsMap<Element = T> + ?Sized,
@@ -53,7 +56,7 @@ where
 ///
 /// # Errors
 /// If the shapes differ or are empty, or the metric has no integer sum.
-#[inline]
+#[inline(always)]
 pub fn power_sum<T: Element + Into<u64>, A, B>(a: &A, b: &B, metric: impl Metric<T>) -> Result<u64>
 where
     A: AsMap<Element = T> + ?Sized,
@@ -78,10 +81,10 @@ pub(crate) const NO_INTEGER_SUM: Error =
 ///
 /// # Errors
 /// If the shapes differ or are empty, an element is not finite, or the product exceeds `f32`.
-#[inline]
+#[inline(always)]
 pub fn dot<T, A, B>(pixels: &A, weights: &B) -> Result<f32>
 where
-    T: crate::Pixel<Weight: Coefficient>,
+    T: Pixel,
     A: AsMap<Element = T> + ?Sized,
     B: AsMap<Element = T::Weight> + ?Sized,
 {
@@ -92,7 +95,7 @@ where
     let product =
         f32::from_bits(response(catalog::F32_PRODUCT, &Parameters::NONE, pixels, weights));
     if !product.is_finite() {
-        check_finite(pixels, weights)?;
+        Patches::new(pixels, weights).check_finite()?;
         return Err(Error::Overflow);
     }
     Ok(product)
@@ -159,36 +162,34 @@ pub(crate) fn separation<T: Element>(
         };
         return Ok(Separation { rank, readout });
     }
-    if spec.measure.is_some() {
+    if T::KIND == Kind::F32 && spec.measure.is_some() {
         // A weight of 0 could hide a NaN.
-        check_finite(a, b)?;
+        Patches::new(a, b).check_finite()?;
     }
     let sum = f32::from_bits(response(kernel, parameters, a, b));
-    let least = if T::KIND == Kind::F32 && readout.root != Root::None { 1e-24 } else { 0.0 };
-    let distance = if (least..=f32::MAX).contains(&sum) {
+    let least: f32 = if T::KIND == Kind::F32 && readout.root != Root::None { 1e-24 } else { 0.0 };
+    // Sums are not negative, so one comparison of their bits covers both ends and NaN.
+    let in_range =
+        sum.to_bits().wrapping_sub(least.to_bits()) <= f32::MAX.to_bits() - least.to_bits();
+    let distance = if in_range {
         readout.value(sum)
     } else {
-        beyond_fast_range(a, b, spec)?
+        beyond_fast_range(Patches::new(a, b), a.shape().len(), spec)?
     };
     Ok(Separation::of_distance(distance))
 }
 
 /// The powers overflowed or underflowed, the patches are equal, or one is not finite.
 #[cold]
-fn beyond_fast_range<T: Element>(a: MapView<T>, b: MapView<T>, spec: Spec<T>) -> Result<f32> {
-    if f32::from_bits(response(catalog::F32_LARGEST, &Parameters::NONE, a, b)) < f32::MIN_POSITIVE {
+fn beyond_fast_range<T: Element>(patches: Patches, len: usize, spec: Spec<T>) -> Result<f32> {
+    if patches.largest_difference() < f32::MIN_POSITIVE {
         return Ok(0.0);
     }
-    check_finite(a, b)?;
-    let choice = spec.safest(a.shape().len())?;
-    let distance = f32::from_bits(response(choice.kernel, &choice.parameters, a, b));
+    patches.check_finite()?;
+    let Choice { kernel, parameters, .. } = spec.safest(len)?;
+    let distance = f32::from_bits(of_patches(kernel.single, kernel.joiner, &parameters, patches));
     ensure!(distance.is_finite(), Error::Overflow);
     Ok(distance)
-}
-
-#[inline(always)]
-fn check_finite<A: Number, B: Number>(a: MapView<A>, b: MapView<B>) -> Result<()> {
-    a.magnitude(Backend::current()).and(b.magnitude(Backend::current())).map(drop)
 }
 
 #[inline(always)]
@@ -219,113 +220,4 @@ fn separation_of_halves<T: Element>(
     let readout =
         Readout { integer: true, count: count as u32, root, full_scale: 65535.0, ..Readout::PLAIN };
     Ok(Separation { rank, readout })
-}
-
-/// Two patches as bytes, each with its line stride.
-#[derive(Clone, Copy)]
-struct Patches<'a> {
-    sides: [(&'a [u8], usize); 2],
-    window: Window,
-}
-
-impl<'a> Patches<'a> {
-    #[inline(always)]
-    fn new<A: Number, B: Number>(a: MapView<'a, A>, b: MapView<'a, B>) -> Self {
-        let (shape, size) = (a.shape(), size_of::<A>());
-        let window = match (a.as_slice(), b.as_slice()) {
-            (Some(_), Some(_)) => Window { lines: 1, line_bytes: shape.len() * size },
-            _ => Window { lines: shape.height, line_bytes: shape.row_len() * size },
-        };
-        Self {
-            sides: [
-                (cast_slice(a.span()), a.row_stride() * size),
-                (cast_slice(b.span()), b.row_stride() * size),
-            ],
-            window,
-        }
-    }
-
-    #[inline(always)]
-    fn is_short(&self) -> bool {
-        self.window.lines == 1 && self.window.line_bytes <= SHORT_PAIR
-    }
-}
-
-#[inline(always)]
-fn response<A: Number, B: Number>(
-    kernel: Kernel,
-    parameters: &Parameters,
-    a: MapView<A>,
-    b: MapView<B>,
-) -> u32 {
-    let patches = Patches::new(a, b);
-    if patches.is_short() {
-        (kernel.pair)(patches.sides[0].0, patches.sides[1].0, parameters)
-    } else {
-        of_patches(kernel.single, kernel.joiner, parameters, patches)
-    }
-}
-
-#[inline(always)]
-fn integer_sum<A: Number, B: Number>(
-    kernel: Kernel,
-    parameters: &Parameters,
-    a: MapView<A>,
-    b: MapView<B>,
-) -> i64 {
-    let patches = Patches::new(a, b);
-    if patches.is_short() {
-        i64::from((kernel.pair)(patches.sides[0].0, patches.sides[1].0, parameters) as i32)
-    } else {
-        sum_of_pieces(kernel.single, parameters, patches)
-    }
-}
-
-type SingleKernel = fn(&Job, &Single, &mut [u32]);
-
-/// Two patches are a layer of one placement and one template.
-fn as_job<'a>(
-    parameters: &'a Parameters,
-    Patches { sides: [a, b], window }: Patches<'a>,
-) -> (Job<'a>, Single<'a>) {
-    let placements = Placements {
-        bytes: a.0,
-        line_stride: a.1,
-        rows: 1,
-        row_pitch: 0,
-        columns: 1,
-        column_pitch: 0,
-    };
-    (
-        Job::new(Backend::current(), placements, window, parameters),
-        Single { bytes: b.0, line_stride: b.1, header: 0 },
-    )
-}
-
-fn of_patches(
-    kernel: SingleKernel,
-    joiner: Joiner,
-    parameters: &Parameters,
-    patches: Patches,
-) -> u32 {
-    let (job, template) = as_job(parameters, patches);
-    let (mut totals, mut job) =
-        ([0; BLOCK], Job { piece: joiner.first_piece(job.window, true), ..job });
-    joiner.run(&mut job, &mut totals, &mut [0; 2 * BLOCK], |job, response| {
-        kernel(job, &template, response)
-    });
-    totals[0]
-}
-
-/// Adds up pieces that each fit an `i32`.
-fn sum_of_pieces(kernel: SingleKernel, parameters: &Parameters, patches: Patches) -> i64 {
-    let (job, template) = as_job(parameters, patches);
-    let first = job.window.first_piece(EXACT_SQUARES / 4);
-    let pieces = core::iter::successors(Some(first), |piece| job.window.next_piece(first, *piece));
-    let sums = pieces.map(|piece| {
-        let mut sum = [0];
-        kernel(&Job { piece, ..job }, &template, &mut sum);
-        i64::from(sum[0] as i32)
-    });
-    sums.sum()
 }

@@ -8,6 +8,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::find::NAMES;
 use super::*;
+use crate::tests::{mnist, results};
 
 fn idx(sizes: &[u32], bytes: &[u8]) -> Vec<u8> {
     let mut file = vec![0, 0, 8, sizes.len() as u8];
@@ -145,4 +146,19 @@ fn the_bundled_sample_is_the_start_of_mnist() {
     assert!(
         (0..10).all(|digit| train.members(digit).len() > 300 && test.members(digit).len() > 100)
     );
+}
+
+#[test]
+fn the_papers_experiment_takes_its_classes_from_the_data() {
+    let (folder, labels) = (tempdir().unwrap(), [[1; 12], [2; 12], [26; 12]].concat());
+    let pixels: Vec<u8> = labels.iter().flat_map(|label| [9 * label; 6]).collect();
+    for (name, file) in
+        NAMES.iter().zip([idx(&[36, 2, 3], &pixels), idx(&[36], &labels)].iter().cycle())
+    {
+        fs::write(folder.path().join(name), file).unwrap();
+    }
+    let out = mnist(&format!("--draws 1 --data {}", folder.path().display())).unwrap();
+    let results = results(&out);
+    assert_eq!(results["classes"], serde_json::json!([1, 2]));
+    assert_eq!(results["paper"][0]["accuracy"], 1.0);
 }

@@ -288,3 +288,11 @@ fn bad_requests_are_refused() {
         assert!(Pattern::warped(&template, None, Warp::scale(factor), L2, scratch).is_err());
     }
 }
+
+#[test]
+fn scratch_is_a_small_part_of_the_frame() {
+    let frame = Shape::new(480, 640, 1);
+    let bytes = [8, 16, 64]
+        .map(|side| search::scratch_bytes(frame, &[Shape::new(side, side, 1)], Measure::L2));
+    assert!(bytes.iter().all(|bytes| *bytes < frame.len() / 6), "{bytes:?}");
+}

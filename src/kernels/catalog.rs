@@ -115,7 +115,7 @@ singles! { single:
     u8_energy = ByteSquare<false, true, false>;
     u8_expansion_energy = ByteSquare<false, true, true>;
     u8_masked_energy = ByteSquare<true, true, false>;
-    u8_expansion_product = ExpandedSquare;
+    u8_expansion_product = ExpandedSquare<false>;
     u16_any_power = Widened<AnyPower, 2>;
 }
 

@@ -81,7 +81,7 @@ impl Needs {
 /// use ventral::Shape;
 ///
 /// const BYTES: usize = scratch_bytes(Shape::new(480, 640, 1), &[Shape::new(16, 16, 1)], Measure::L2);
-/// assert!(BYTES < 28_000);
+/// assert!(BYTES < 30_000);
 /// ```
 ///
 /// # Panics

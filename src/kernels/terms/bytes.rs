@@ -139,16 +139,16 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
 
 /// `difference^2` as `pixel^2 - 2 * pixel * template + template^2`, exact in integers, so that a
 /// step is one dot product. Where the signed one is faster, the template is lowered by 128 and the
-/// placement's energy makes up for it.
+/// placement's energy makes up for it. Unless `COMPLETED`, the response is that product alone.
 #[derive(Clone, Copy)]
-pub struct ExpandedSquare;
+pub struct ExpandedSquare<const COMPLETED: bool = true>;
 
-impl Term for ExpandedSquare {
-    const BYTE_PRODUCT: bool = true;
+impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
+    const BYTE_PRODUCT: bool = !COMPLETED;
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Light;
-    const EXPANDED: bool = true;
+    const EXPANDED: bool = COMPLETED;
 
     fn new(_: &Parameters) -> Self {
         Self

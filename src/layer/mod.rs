@@ -15,7 +15,7 @@ pub use cells::{Cells, NoCells};
 pub(crate) use encoder::ShapeRule;
 pub use encoder::{Beside, Chain, Encoder};
 pub use plan::Plan;
-pub(crate) use plan::expect_sizes;
+pub(crate) use plan::{Sizes, expect_sizes};
 pub use pool::Pool;
 pub use pooling::{Area, Global, Max, Mean, Min, Pooling, Region, SoftMax, SoftMin, Square};
 pub use tuning::{Cosine, Dot, Tuning};
@@ -174,7 +174,8 @@ where
         O: AsMapMut<Element = i32> + ?Sized,
     {
         const { Self::RULE.check(I::SHAPE, O::SHAPE) };
-        self.run(input.view(), output.view_mut(), scratch, |stages| {
+        let sizes = self.plan(input.view().shape()).sizes_within(scratch.len())?;
+        self.run(&sizes, input.view(), output.view_mut(), scratch, |stages| {
             ensure!(stages.readout.integer, NO_INTEGER_SUM);
             ensure!(
                 stages.readout.shift == 0,
@@ -184,22 +185,42 @@ where
         })
     }
 
+    /// As [`Encoder::encode`], by this layer's plan for this input. Firmware whose plans are all
+    /// constants links no planner.
+    #[inline(always)]
+    pub(crate) fn encode_planned<O: Element>(
+        &self,
+        sizes: &Sizes,
+        input: MapView<PixelOf<B>>,
+        output: MapMut<O>,
+        scratch: &mut [u8],
+    ) -> Result<()> {
+        self.run(
+            sizes,
+            input,
+            output,
+            scratch,
+            #[inline(always)]
+            |stages| Ok(writer_of::<O>(stages.writers)),
+        )
+    }
+
     /// Everything that the types decide is chosen here, inlined, so that only those kernels are linked.
     #[inline(always)]
     fn run<O: bytemuck::Pod, W: Fn(&readout::Row, &mut [O])>(
         &self,
+        sizes: &Sizes,
         input: MapView<PixelOf<B>>,
         output: MapMut<O>,
         scratch: &mut [u8],
         writer: impl FnOnce(&Stages) -> Result<W>,
     ) -> Result<()> {
         let (bank, backend) = (self.bank.bank(), crate::Backend::current());
-        let sizes = self.plan(input.shape()).sizes_within(scratch.len())?;
         let output = output.shaped(sizes.output)?;
         let comparison = self.tuning.comparison(&bank, input.magnitude(backend)?)?;
         let stages = Stages::new::<PixelOf<B>>(
             backend,
-            &sizes,
+            sizes,
             &comparison,
             self.cells.cells(),
             self.pool.pooling(),
@@ -207,7 +228,7 @@ where
         let write = writer(&stages)?;
         let (row_stride, touching) = (output.row_stride(), output.view().as_slice().is_some());
         let output = output.span();
-        driver::run(&sizes, &stages, &bank, input, scratch, &mut |rows, channel, words| {
+        driver::run(sizes, &stages, &bank, input, scratch, &mut |rows, channel, words| {
             if touching {
                 return write(words, &mut output[rows.start * row_stride + channel..]);
             }
@@ -253,13 +274,8 @@ where
         output: MapMut<O>,
         scratch: &mut [u8],
     ) -> Result<()> {
-        self.run(
-            input,
-            output,
-            scratch,
-            #[inline(always)]
-            |stages| Ok(writer_of::<O>(stages.writers)),
-        )
+        let sizes = self.plan(input.shape()).sizes_within(scratch.len())?;
+        self.encode_planned(&sizes, input, output, scratch)
     }
 }
 

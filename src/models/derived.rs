@@ -3,14 +3,14 @@
 use core::marker::PhantomData;
 
 use super::{Architecture, Level};
-use crate::element::{Element, Pixel};
+use crate::element::{Element, Kind, Pixel};
 use crate::error::{Error, Result, ensure, fits, same};
 use crate::layer::{Encoder, Layer, Min, Region};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::metric::{L2, Metric};
 use crate::random::Random;
-use crate::templates::{Bank, BankBuilder, draw_patch};
+use crate::templates::{Bank, BankBuilder, BankShape, draw_patch};
 
 /// Smale, Poggio, Caponnetto and Bouvrie's hierarchy: each level's features are the distances from
 /// the best placement to each template, measured between the features of the level below.
@@ -123,8 +123,22 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
     /// # Errors
     /// If the levels do not nest, the number of words is wrong, or a coefficient is not finite.
     pub fn from_words(architecture: Architecture<'a>, metric: M, words: &'a [u32]) -> Result<Self> {
-        same("the number of words in the model", architecture.checked_words::<T>()?, words.len())?;
+        Self::of_length(architecture.checked_words::<T>()?, architecture, metric, words)
+    }
+
+    /// `len` is the architecture's number of words.
+    #[inline]
+    pub(super) fn of_length(
+        len: usize,
+        architecture: Architecture<'a>,
+        metric: M,
+        words: &'a [u32],
+    ) -> Result<Self> {
+        same("the number of words in the model", len, words.len())?;
         let mut model = Self { architecture, metric, words, magnitude: 0.0, pixel: PhantomData };
+        if T::KIND != Kind::F32 {
+            return Ok(Self { magnitude: 1.0, ..model });
+        }
         for level in 1..=architecture.levels.len() {
             let bank = model.templates(level)?;
             let magnitude = Bank::<T>::from_words(bank.words(), bank.shape(), 1.0)?.magnitude();
@@ -148,18 +162,24 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         self.words
     }
 
+    /// The bank of this shape that starts at word `first`.
+    #[inline(always)]
+    pub(super) fn bank_at(&self, first: usize, len: usize, shape: BankShape) -> Bank<'a, T> {
+        Bank::assemble(&self.words[first..][..len], shape, 1.0, self.magnitude)
+    }
+
     /// The templates of a level, counting from 1: pixels at the first, features above it.
     ///
     /// # Errors
     /// If there is no such level.
     pub fn templates(&self, level: usize) -> Result<Bank<'a, T>> {
         self.check_level(level)?;
-        let mut words = self.words;
+        let mut first = 0;
         for below in 0..level - 1 {
-            words = &words[self.architecture.bank(below)?.words::<T>()..];
+            first += self.architecture.bank(below)?.words::<T>();
         }
         let shape = self.architecture.bank(level - 1)?;
-        Ok(Bank::assemble(&words[..shape.words::<T>()], shape, 1.0, self.magnitude))
+        Ok(self.bank_at(first, shape.words::<T>(), shape))
     }
 
     /// The neural similarity of a level, counting from 1: for each of its templates, the distance

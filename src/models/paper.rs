@@ -3,8 +3,9 @@
 use super::{Architecture, DerivedDistance, Level};
 use crate::element::{Element, Pixel};
 use crate::error::Result;
-use crate::layer::{Encoder, ShapeRule, expect_sizes};
-use crate::map::{AsMap, MapMut, MapView, Shape};
+use crate::layer::{Encoder, Layer, Plan, Pooling, ShapeRule, Sizes, expect_sizes};
+use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
+use crate::memory::Arena;
 use crate::metric::{L2, Metric};
 
 /// The paper's model: 500 templates of 4x4 and 50 of 8x8, on a 14x14 image. Its features are `N^2`.
@@ -49,9 +50,49 @@ impl<'a, T: Pixel, M: Metric<T>> Paper<'a, T, M> {
     pub const STORAGE_BYTES: usize = Self::ARCHITECTURE.storage_bytes::<T>();
     /// The scratch for drawing the templates and for any level's features: in `u8`, under 36 KB.
     pub const SCRATCH_BYTES: usize =
-        expect_sizes(Self::ARCHITECTURE.checked_scratch::<T>(Self::IMAGE, 11_200 * size_of::<T>()));
+        expect_sizes(Self::ARCHITECTURE.checked_scratch::<T>(Self::IMAGE, Self::LAYER_ROOM));
     /// With this much, a host pools the first level's map in one go, which is faster in `u8`.
     pub const FAST_SCRATCH_BYTES: usize = Self::ARCHITECTURE.scratch_bytes::<T>(Self::IMAGE);
+
+    /// What a layer may take of [`SCRATCH_BYTES`](Self::SCRATCH_BYTES).
+    const LAYER_ROOM: usize = 11_200 * size_of::<T>();
+    const LOW: Sizes = Self::sizes(0, Self::IMAGE);
+    const HIGH: Sizes = Self::sizes(1, Self::LOW.output);
+
+    const fn sizes(level: usize, input: Shape) -> Sizes {
+        let plan = Plan::new::<T>(input, expect_sizes(Self::ARCHITECTURE.bank(level)));
+        let plan = plan.pool(Pooling::Min, Self::ARCHITECTURE.region(level));
+        expect_sizes(plan.sizes_within(Self::LAYER_ROOM))
+    }
+
+    /// The features of an image of [`IMAGE`](Self::IMAGE)'s shape. A small chip has both layers
+    /// planned when it is built, which keeps 5 KB out of its flash.
+    #[inline]
+    pub(crate) fn encode_image(
+        &self,
+        image: &[T],
+        features: &mut [u16],
+        mut arena: Arena,
+    ) -> Result<()> {
+        let image = MapView::packed(image, Self::IMAGE);
+        if cfg!(portable_backend) {
+            return self.encode(image, features.view_mut(), arena.rest());
+        }
+        let (low, high) = (&const { Self::LOW }, &const { Self::HIGH });
+        let (low_words, high_words) =
+            const { (Self::LOW.bank.words::<T>(), Self::HIGH.bank.words::<T>()) };
+        let layer = |bank| Layer::new(bank, self.0.metric());
+        let (cells, scratch) = (arena.take::<T>(const { Self::LOW.output.len() }), arena.rest());
+        let map = MapMut::packed(cells, low.output);
+        layer(self.0.bank_at(0, low_words, low.bank)).encode_planned(low, image, map, scratch)?;
+        let map = MapView::packed(cells, low.output);
+        layer(self.0.bank_at(low_words, high_words, high.bank)).encode_planned(
+            high,
+            map,
+            features.view_mut(),
+            scratch,
+        )
+    }
 
     /// As [`DerivedDistance::draw`].
     ///
@@ -72,7 +113,8 @@ impl<'a, T: Pixel, M: Metric<T>> Paper<'a, T, M> {
     /// # Errors
     /// If the number of words is wrong, or a coefficient is not finite.
     pub fn from_words(metric: M, words: &'a [u32]) -> Result<Self> {
-        DerivedDistance::from_words(Self::ARCHITECTURE, metric, words).map(Self)
+        let len = const { Self::ARCHITECTURE.words::<T>() };
+        DerivedDistance::of_length(len, Self::ARCHITECTURE, metric, words).map(Self)
     }
 
     /// The general model, which has each level's templates and features.

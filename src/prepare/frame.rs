@@ -39,15 +39,14 @@ impl<'a> Frame<'a> {
         self.pixels.get(y * self.stride + x..).and_then(|rest| rest.get(..len)).unwrap_or_default()
     }
 
-    /// The 2x2 pixels whose top left one is at this place, if all are inside.
+    /// Row `y` and the one below it; both are empty unless both are inside.
     #[inline(always)]
-    pub fn square(&self, x: usize, y: usize) -> Option<[u8; 4]> {
-        if x >= self.width - 1 || y >= self.height - 1 {
-            return None;
-        }
-        let top = self.pixels.get(y * self.stride + x..)?;
-        let ([a, b], [c, d]) = (*top.first_chunk()?, *top.get(self.stride..)?.first_chunk()?);
-        Some([a, b, c, d])
+    pub fn two_rows(&self, y: usize) -> [&'a [u8]; 2] {
+        let rows = || {
+            let top = self.pixels.get(y * self.stride..)?;
+            Some([top.get(..self.width)?, top.get(self.stride..)?.get(..self.width)?])
+        };
+        (y < self.height - 1).then(rows).flatten().unwrap_or_default()
     }
 
     /// Visits each row in runs of at most `run` pixels, with the place where each starts.

@@ -33,15 +33,14 @@ pub(super) fn sample(
     let cell = [step_x.max(PIXEL), step_y.max(PIXEL)];
     let gain = (255 << 16) / (background.peak - background.noise).max(1) as u32;
     for row in square.chunks_mut(side.max(1)) {
-        let mut x = row_x;
-        for pixel in row {
-            let ink = if is_fine {
-                ink_at(frame, background, x, y) * gain
-            } else {
-                ink_around(frame, background, [x, y], cell, pose.slant) * (gain >> 8)
-            };
-            *pixel = (ink >> 16).min(255) as u8;
-            x += step_x;
+        if is_fine {
+            interpolate(frame, background, [row_x, y], step_x, gain, row);
+        } else {
+            for (index, pixel) in (0..).zip(row) {
+                let at = [row_x + index * step_x, y];
+                let ink = ink_around(frame, background, at, cell, pose.slant) * (gain >> 8);
+                *pixel = (ink >> 16).min(255) as u8;
+            }
         }
         (row_x, y) = (row_x + shear, y + step_y);
     }
@@ -81,55 +80,69 @@ fn ink_around(
     (sum / ((width as u64 * height as u64) >> 8).max(1)) as u32
 }
 
-/// The ink between four pixels, from 0 to 255. There is none outside the frame.
-#[inline(always)]
-fn ink_at(frame: &Frame, background: &Background, x: i32, y: i32) -> u32 {
-    let (column, row) = ((x >> FRACTION_BITS) as usize, (y >> FRACTION_BITS) as usize);
-    let (corners, level) = match frame.square(column, row) {
-        Some(pixels) => {
-            (pixels.map(|pixel| i32::from(pixel ^ background.flip)), background.level(column, row))
-        }
-        None => match edge_square(frame, background, column, row) {
-            Some(square) => square,
-            None => return 0,
-        },
-    };
-    let [top_left, top_right, bottom_left, bottom_right] = corners;
-    let blend = |a: i32, b: i32, at: i32| (a << 8) + (b - a) * ((at >> (FRACTION_BITS - 8)) & 0xff);
-    let value = blend(blend(top_left, top_right, x), blend(bottom_left, bottom_right, x), y) >> 16;
-    (value - level - background.noise).max(0) as u32
-}
-
-/// Four flipped pixels of which some lie outside the frame, and their background level.
+/// Fills a row with the ink between pixels, from a point on. There is none outside the frame.
 #[inline(never)]
-fn edge_square(
+fn interpolate(
     frame: &Frame,
     background: &Background,
-    column: usize,
-    row: usize,
-) -> Option<([i32; 4], i32)> {
+    [mut x, y]: [i32; 2],
+    step: i32,
+    gain: u32,
+    row: &mut [u8],
+) {
+    let line = (y >> FRACTION_BITS) as usize;
+    let [top, bottom] = frame.two_rows(line);
+    let (bottom, last) = (bottom.get(..top.len()).unwrap_or(top), top.len().saturating_sub(1));
+    // Blending is linear, so one flip of the result stands for those of four pixels.
+    let (sign, offset) = if background.flip == 0 { (1, 0) } else { (-1, 255 << 16) };
+    for pixel in row {
+        let column = (x >> FRACTION_BITS) as usize;
+        let above = if column < last {
+            let at = |row: &[u8], column: usize| i32::from(row[column]);
+            let corners =
+                [at(top, column), at(top, column + 1), at(bottom, column), at(bottom, column + 1)];
+            ((offset + sign * bilinear(corners, x, y)) >> 16) - background.level(column, line)
+        } else {
+            at_edge(frame, background, x, y)
+        };
+        *pixel = (((above - background.noise).max(0) as u32 * gain) >> 16).min(255) as u8;
+        x += step;
+    }
+}
+
+/// In 1/65536 of a level.
+#[inline(always)]
+fn bilinear([top_left, top_right, bottom_left, bottom_right]: [i32; 4], x: i32, y: i32) -> i32 {
+    let blend = |a: i32, b: i32, at: i32| (a << 8) + (b - a) * ((at >> (FRACTION_BITS - 8)) & 0xff);
+    blend(blend(top_left, top_right, x), blend(bottom_left, bottom_right, x), y)
+}
+
+/// How far a point lies above the background, where some of its four pixels are outside the frame.
+#[inline(never)]
+fn at_edge(frame: &Frame, background: &Background, x: i32, y: i32) -> i32 {
+    let (column, row) = ((x >> FRACTION_BITS) as usize, (y >> FRACTION_BITS) as usize);
     let (next_column, next_row) = (column.wrapping_add(1), row.wrapping_add(1));
     if next_column > frame.width || next_row > frame.height {
-        return None;
+        return 0;
     }
     let level = background.level(next_column, next_row);
     let tap = |x, y| frame.pixel(x, y).map_or(level, |pixel| i32::from(pixel ^ background.flip));
-    Some((
-        [
-            tap(column, row),
-            tap(next_column, row),
-            tap(column, next_row),
-            tap(next_column, next_row),
-        ],
-        level,
-    ))
+    let corners = [
+        tap(column, row),
+        tap(next_column, row),
+        tap(column, next_row),
+        tap(next_column, next_row),
+    ];
+    (bilinear(corners, x, y) >> 16) - level
 }
 
 /// Brings the strongest pixel to 255: averaging leaves a thin stroke faint.
 pub(super) fn stretch(square: &mut [u8], lift_shadows: bool) {
     let strongest = square.iter().fold(1, |strongest, &pixel| strongest.max(pixel));
     let gain = (255u32 << 16).div_ceil(u32::from(strongest));
-    square.iter_mut().for_each(|pixel| *pixel = ((u32::from(*pixel) * gain) >> 16) as u8);
+    if strongest < u8::MAX {
+        square.iter_mut().for_each(|pixel| *pixel = ((u32::from(*pixel) * gain) >> 16) as u8);
+    }
     if lift_shadows {
         square.iter_mut().for_each(|pixel| *pixel = SQUARE_ROOTS[usize::from(*pixel)]);
     }

@@ -7,8 +7,7 @@ use crate::distance::power_sum;
 use crate::element::{Element, Kind, Pixel, known_as};
 use crate::error::{Error, Result, ensure};
 use crate::format::{Reader, Tag, Writer};
-use crate::layer::Encoder;
-use crate::map::{AsMapMut, MapView, Shape};
+use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::metric::L2;
 use crate::models::Paper;
@@ -102,10 +101,7 @@ impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
                 _ => Element::from_real(sum as f32 / (255 * area) as f32),
             };
         }
-        let features = cast_slice_mut::<u32, u16>(features);
-        self.0
-            .encode(MapView::packed(image, IMAGE), features.view_mut(), arena.rest())
-            .map(|()| true)
+        self.0.encode_image(image, cast_slice_mut(features), arena).map(|()| true)
     }
 
     fn rank<'r>(

@@ -5,6 +5,21 @@ use core::arch::asm;
 use super::bytes::*;
 use super::{Block, ByteSum, Chip, PANEL_STEPS, Sweep, Tiles, Walk, next_placement, unrolled};
 
+/// Stores the estimate `$low`, or one more if `$sum` reaches `($low + 1/2)^2` times the divisor.
+#[cfg(arm_fpu)]
+#[rustfmt::skip]
+macro_rules! settle {
+    ($sum:literal, $low:literal) => {
+        concat!(
+            "mla lr, ", $low, ", ", $low, ", ", $low, "\n",
+            "mla lr, lr, r11, r12\n",
+            "cmp ", $sum, ", lr\n",
+            "adc ", $low, ", ", $low, ", #0\n",
+            "strb ", $low, ", [r1], #1",
+        )
+    };
+}
+
 impl Tiles for Chip {
     const NAME: &str = "dsp";
 
@@ -13,13 +28,13 @@ impl Tiles for Chip {
 
     #[inline(never)]
     fn fill_panel<const DISTANCE: bool>(steps: &[Block; PANEL_STEPS], panel: &mut Self::Panel) {
-        let twice_negated = |halves| sub_i16(sub_i16(0, halves), halves);
+        const DOUBLED: u32 = 0x01fe_01fe;
         for (half, panel) in panel.iter_mut().enumerate() {
             for (step, [even, odd]) in steps.iter().zip(panel) {
                 unrolled!(index in 0 1 2 3 4 5 6 7 => {
                     let word = step[8 * half + index];
                     (even[index], odd[index]) = if DISTANCE {
-                        (twice_negated(even_u8(word)), twice_negated(odd_u8(word)))
+                        (sub_i16(0, word << 1 & DOUBLED), sub_i16(0, word >> 7 & DOUBLED))
                     } else {
                         (even_i8(word), odd_i8(word))
                     };
@@ -87,6 +102,50 @@ impl Tiles for Chip {
                 out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("r12") _,
             );
         }
+    }
+
+    /// Four at a time, so that the moves to and from the FPU pair up. The carry of the lanes' integer
+    /// comparison settles the rounding.
+    #[cfg(arm_fpu)]
+    #[inline(never)]
+    fn roots(
+        (sums, sums_step): (&[u32], usize),
+        (roots, roots_step): (&mut [u8], usize),
+        [cells, channels]: [usize; 2],
+        divisor: u32,
+    ) -> bool {
+        if channels == 0 || !channels.is_multiple_of(4) {
+            return false;
+        }
+        assert!(super::holds(sums.len(), cells, sums_step, channels));
+        assert!(super::holds(roots.len(), cells, roots_step, channels));
+        for cell in 0..cells {
+            // SAFETY: it reads and writes `channels` elements of a cell, and all were just checked.
+            unsafe {
+                asm!(
+                    "vmov s4, r3",
+                    "2:",
+                    "ldm r0!, {{r3, r4, r5, r8}}",
+                    "vmov s0, s1, r3, r4", "vmov s2, s3, r5, r8",
+                    ".irp at, s0, s1, s2, s3",
+                    "vcvt.f32.s32 \\at, \\at", "vmul.f32 \\at, \\at, s4",
+                    "vsqrt.f32 \\at, \\at", "vcvt.s32.f32 \\at, \\at",
+                    ".endr",
+                    "vmov r9, r10, s0, s1", settle!("r3", "r9"), settle!("r4", "r10"),
+                    "vmov r9, r10, s2, s3", settle!("r5", "r9"), settle!("r8", "r10"),
+                    "subs r2, #4",
+                    "bne 2b",
+                    inout("r0") sums.as_ptr().add(cell * sums_step) => _,
+                    inout("r1") roots.as_mut_ptr().add(cell * roots_step) => _,
+                    inout("r2") channels => _, inout("r3") 1.0 / divisor as f32 => _,
+                    in("r11") divisor, in("r12") divisor.div_ceil(4),
+                    out("r4") _, out("r5") _, out("r8") _, out("r9") _, out("r10") _, out("lr") _,
+                    out("s0") _, out("s1") _, out("s2") _, out("s3") _, out("s4") _,
+                    options(nostack),
+                );
+            }
+        }
+        true
     }
 }
 

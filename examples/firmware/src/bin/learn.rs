@@ -22,7 +22,9 @@ fn learn() -> Result {
     let (mut digits, mut frame) = (model::open()?.with_memory(&mut memory)?, Frame::zeros());
 
     let mut lessons = Camera::open(LESSONS)?;
-    while let Some(label) = lessons.capture(&mut frame).filter(|_| digits.len() < DIGIT_EXAMPLES) {
+    while let Some(label) =
+        lessons.capture(&mut frame).filter(|_| (0..DIGIT_EXAMPLES).contains(&digits.len()))
+    {
         teach(&mut digits, &frame, label, &mut scratch)?;
     }
     for height in NEW_HEIGHTS {

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Few-shot accuracy and speed of what a user would pick instead, on the draws of `mnist few-shot`.
 
-    benches/with-peers benches/few_shot.py accuracy IDX_FOLDER
-    benches/with-peers benches/few_shot.py time
+    benches/with-peers few_shot.py accuracy IDX_FOLDER
+    benches/with-peers few_shot.py time
 """
 import argparse
 import gzip

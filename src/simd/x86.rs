@@ -3,7 +3,7 @@
 /// Implements methods of `Simd` as one expression of register-only intrinsics each.
 macro_rules! intrinsics {
     ($($name:ident($($vector:ident),* $(; $scalar:ident: $type:ty)?) = $body:expr;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn $name(self, $($vector: Self::Vector,)* $($scalar: $type)?) -> Self::Vector {
             // SAFETY: `self` proves the instruction set, and the intrinsics touch no memory.
             unsafe { bytemuck::cast($body) }
@@ -15,7 +15,7 @@ pub(super) use intrinsics;
 /// Implements `Simd::enter` and `Simd::enter_with` for these target features.
 macro_rules! trampolines {
     ($features:literal) => {
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
             #[target_feature(enable = $features)]
             fn compiled<R>(kernel: impl FnOnce() -> R) -> R {
@@ -25,7 +25,7 @@ macro_rules! trampolines {
             unsafe { compiled(kernel) }
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn enter_with<A, R>(
             self,
             a: &[u8],

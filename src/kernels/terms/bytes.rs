@@ -21,7 +21,7 @@ macro_rules! masks_bytes {
             Self
         }
 
-        #[inline(always)]
+        #[cfg_attr(optimised, inline(always))]
         fn weigh<S: Simd>(self, s: S, weights: S::Vector, _: &Parameters) -> S::Vector {
             let ones = s.min_u8(weights, s.splat(0x0101_0101));
             s.sub_i32(s.shl_i32(ones, 8), ones)
@@ -39,7 +39,7 @@ impl<const MASKED: bool> Term for ByteAbsolute<MASKED> {
     const BYTE_SUM: Option<ByteSum> = if MASKED { None } else { Some(ByteSum::Absolute) };
     masks_bytes!();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,
@@ -68,7 +68,7 @@ impl<const MASKED: bool> Term for ByteLargest<MASKED> {
     const COST: Cost = if MASKED { Cost::Medium } else { Cost::Light };
     masks_bytes!();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,
@@ -80,7 +80,7 @@ impl<const MASKED: bool> Term for ByteLargest<MASKED> {
         [s.max_u8(sum[0], s.and(s.abs_diff_u8(pixels, template), mask)), sum[1]]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn settle<S: Simd>(self, s: S, [bytes, _]: Sum<S>) -> Sum<S> {
         let pairs = s.max_u8(bytes, s.shr_i32(bytes, 16));
         [s.and(s.max_u8(pairs, s.shr_i32(pairs, 8)), s.splat(0xff)), s.zero()]
@@ -109,7 +109,7 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
     };
     masks_bytes!();
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,
@@ -127,7 +127,7 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn settle<S: Simd>(self, s: S, [products, plain]: Sum<S>) -> Sum<S> {
         let bias = s.shl_i32(plain, 7);
         [
@@ -154,7 +154,7 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
         Self
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,
@@ -170,7 +170,7 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn expand<S: Simd>(
         self,
         s: S,
@@ -181,7 +181,7 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
         s.sub_i32(s.add_i32(header, energy), s.add_i32(products, products))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn expand_word(products: u32, header: u32, energy: u32) -> u32 {
         header.wrapping_add(energy).wrapping_sub(products << 1)
     }
@@ -202,7 +202,7 @@ impl Term for ByteProduct {
         Self
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,
@@ -220,7 +220,7 @@ impl Term for ByteProduct {
 pub struct Widened<T, const BYTES: usize>(T);
 
 impl<T: OfDifference, const BYTES: usize> Widened<T, BYTES> {
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn element<S: Simd>(s: S, lanes: S::Vector, index: usize) -> S::Vector {
         let shifted = s.shr_i32(lanes, (8 * BYTES * index) as u32);
         s.i32_to_f32(s.and(shifted, s.splat((1 << (8 * BYTES)) - 1)))
@@ -243,7 +243,7 @@ impl<T: OfDifference, const BYTES: usize> Term for Widened<T, BYTES> {
         Self(T::new(parameters))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn add<S: Simd>(
         self,
         s: S,
@@ -269,12 +269,12 @@ impl<T: OfDifference, const BYTES: usize> Term for Widened<T, BYTES> {
         sum
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn join<S: Simd>(self, s: S, a: Sum<S>, b: Sum<S>) -> Sum<S> {
         self.0.join(s, a, b)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn response<S: Simd>(self, s: S, total: Sum<S>) -> S::Vector {
         self.0.response(s, total)
     }

@@ -65,18 +65,18 @@ pub trait Term: Copy {
     ) -> Sum<S>;
 
     /// Turns the user's weights into what [`Term::add`] takes.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn weigh<S: Simd>(self, _s: S, weights: S::Vector, _parameters: &Parameters) -> S::Vector {
         weights
     }
 
     /// Brings an accumulator into the form that [`Term::join`] and [`Term::response`] take.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn settle<S: Simd>(self, _s: S, sum: Sum<S>) -> Sum<S> {
         sum
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn join<S: Simd>(self, s: S, a: Sum<S>, b: Sum<S>) -> Sum<S> {
         let joined = match Self::JOIN {
             Join::AddFloats => s.add_f32(a[0], b[0]),
@@ -86,13 +86,13 @@ pub trait Term: Copy {
         [joined, s.zero()]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn response<S: Simd>(self, _s: S, total: Sum<S>) -> S::Vector {
         total[0]
     }
 
     /// Completes a response with the template's header and the placement's energy.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn expand<S: Simd>(
         self,
         _s: S,
@@ -104,7 +104,7 @@ pub trait Term: Copy {
     }
 
     /// [`Term::expand`] for one lane.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn expand_word(response: u32, _header: u32, _energy: u32) -> u32 {
         response
     }

@@ -1,5 +1,6 @@
 //! From a file to labelled sequences.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -8,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::bufread::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::exit::note;
 use crate::{fasta, table};
 
 /// The most that a file may hold, unpacked.
@@ -40,7 +42,16 @@ pub fn read(path: &Path) -> Result<Vec<Record>> {
 /// As [`read`], and each record needs both a label and a sequence.
 pub fn read_labelled(path: &Path) -> Result<Vec<Record>> {
     let records = read(path)?;
+    let mut spellings = HashMap::new();
     for Record { label, text, line } in &records {
+        let folded = label.nfkc().collect::<String>().trim_end_matches('.').to_lowercase();
+        let seen: &mut Vec<_> = spellings.entry(folded).or_default();
+        if !seen.contains(&label) {
+            if let Some(first) = seen.first() {
+                note(format!("Line {line}: {label} is taken as another class than {first}."));
+            }
+            seen.push(label);
+        }
         ensure!(!label.is_empty(), "{}, line {line}: there is no label", path.display());
         ensure!(!text.is_empty(), "{}, line {line}: {label} has no sequence", path.display());
     }

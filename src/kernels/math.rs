@@ -222,3 +222,20 @@ pub(crate) use map;
 pub const fn bytes_of<S: Simd>(_: S) -> usize {
     S::BYTES
 }
+
+/// The square root of a number below 2^62, bit by bit: `u64::isqrt` links a table and a panic.
+#[inline(never)]
+pub const fn whole_root(square: u64) -> i32 {
+    let (mut rest, mut root) = (square, 0);
+    let mut bit = 1 << ((square | 1).ilog2() & !1);
+    while bit != 0 {
+        let trial = root + bit;
+        root >>= 1;
+        if rest >= trial {
+            rest -= trial;
+            root += bit;
+        }
+        bit >>= 2;
+    }
+    root as i32
+}

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
-use super::math::{CHAINS, map, root};
+use super::math::{CHAINS, map, root, whole_root};
 use crate::simd::chip::{Chip, Tiles};
 use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch, sqrt};
 
@@ -295,7 +295,8 @@ fn exact_u16<const ROOT: bool>(row: &Row, target: &mut [u16]) {
         for (sum, element) in sums.iter().zip(&mut target[cell * row.target_step..]) {
             let sum = u64::from(*sum) << shift;
             let doubled = if ROOT {
-                (sum * GAIN * GAIN / u64::from(count)).isqrt()
+                let square = sum * GAIN * GAIN / u64::from(count);
+                if cfg!(portable_backend) { square.isqrt() } else { whole_root(square) as u64 }
             } else {
                 sum * GAIN / u64::from(count)
             };

@@ -1,5 +1,6 @@
 //! Telling ink from the surface that it lies on.
 
+use super::frame::range;
 use super::{Frame, Ink};
 
 /// Border pixels sampled along each side.
@@ -129,12 +130,10 @@ fn slope(opposite: &[i32], distance: usize) -> i32 {
 fn extremes(frame: &Frame, plane: &Plane) -> (i32, i32) {
     let (mut darker, mut lighter) = (0, 0);
     frame.for_each_run(plane.run(), |x, y, pixels| {
-        let (low, high) = pixels
-            .iter()
-            .fold((u8::MAX, 0), |(low, high), &pixel| (low.min(pixel), high.max(pixel)));
+        let (low, high) = range(pixels);
         let level = plane.at(x + pixels.len() / 2, y);
-        darker = darker.max(level - i32::from(low));
-        lighter = lighter.max(i32::from(high) - level);
+        darker = darker.max(level - low);
+        lighter = lighter.max(high - level);
     });
     (darker, lighter)
 }

@@ -61,3 +61,16 @@ impl<'a> Frame<'a> {
         }
     }
 }
+
+/// The darkest and the lightest of some pixels.
+#[inline(always)]
+pub(super) fn range(pixels: &[u8]) -> (i32, i32) {
+    // Bytes fill vectors best, while a chip would mask its registers at each step.
+    #[cfg(portable_backend)]
+    type Level = u8;
+    #[cfg(not(portable_backend))]
+    type Level = u32;
+    let levels = pixels.iter().map(|&pixel| Level::from(pixel));
+    let (low, high) = levels.fold((255, 0), |(low, high), level| (level.min(low), level.max(high)));
+    (low as i32, high as i32)
+}

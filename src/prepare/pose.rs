@@ -2,6 +2,7 @@
 
 use super::Frame;
 use super::background::Background;
+use crate::kernels::math::whole_root as root;
 
 /// One pixel, or a slant of 45 degrees, in the fixed point of this module.
 pub(super) const ONE: i32 = 1 << 16;
@@ -118,21 +119,4 @@ impl Moments {
             spread_y: root(yy as u64 * ONE as u64),
         })
     }
-}
-
-/// The square root of a number below 2^62, bit by bit: `u64::isqrt` links a table and a panic.
-#[inline(never)]
-pub(super) const fn root(square: u64) -> i32 {
-    let (mut rest, mut root) = (square, 0);
-    let mut bit = 1 << 60;
-    while bit != 0 {
-        let trial = root + bit;
-        root >>= 1;
-        if rest >= trial {
-            rest -= trial;
-            root += bit;
-        }
-        bit >>= 2;
-    }
-    root as i32
 }

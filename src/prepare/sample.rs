@@ -2,7 +2,9 @@
 
 use super::Frame;
 use super::background::Background;
-use super::pose::{ONE, Pose, root};
+use super::frame::range;
+use super::pose::{ONE, Pose};
+use crate::kernels::math::whole_root as root;
 
 /// Positions are in 1/4096 of a pixel, which leaves room for a grid far larger than the frame.
 const FRACTION_BITS: u32 = 12;
@@ -138,11 +140,9 @@ fn at_edge(frame: &Frame, background: &Background, x: i32, y: i32) -> i32 {
 
 /// Brings the strongest pixel to 255: averaging leaves a thin stroke faint.
 pub(super) fn stretch(square: &mut [u8], lift_shadows: bool) {
-    let strongest = square.iter().fold(1, |strongest, &pixel| strongest.max(pixel));
-    let gain = (255u32 << 16).div_ceil(u32::from(strongest));
-    if strongest < u8::MAX {
-        square.iter_mut().for_each(|pixel| *pixel = ((u32::from(*pixel) * gain) >> 16) as u8);
-    }
+    let strongest = range(square).1.max(1);
+    let gain = (255u32 << 16).div_ceil(strongest as u32);
+    square.iter_mut().for_each(|pixel| *pixel = ((u32::from(*pixel) * gain) >> 16) as u8);
     if lift_shadows {
         square.iter_mut().for_each(|pixel| *pixel = SQUARE_ROOTS[usize::from(*pixel)]);
     }

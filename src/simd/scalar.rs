@@ -41,7 +41,7 @@ fn sqrt(square: f32) -> f32 {
 /// The root of a number below 65,536, rounded down, bit by bit: `isqrt` links a table and a division.
 #[cfg(not(arm_fpu))]
 #[inline(always)]
-fn whole_root(square: u32) -> u32 {
+fn byte_root(square: u32) -> u32 {
     let try_bit =
         |root: u32, bit| if (root + bit) * (root + bit) <= square { root + bit } else { root };
     let high = try_bit(try_bit(try_bit(try_bit(0, 128), 64), 32), 16);
@@ -153,7 +153,7 @@ impl Simd for Scalar {
     #[cfg(not(arm_fpu))]
     #[inline(always)]
     fn rough_root(self, sum: u32, divisor: u32) -> u32 {
-        whole_root(sum / divisor)
+        byte_root(sum / divisor)
     }
 
     wordwise! { f32:

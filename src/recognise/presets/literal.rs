@@ -90,16 +90,19 @@ impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
             )
         );
         let (image, area) = (arena.take::<T>(IMAGE.len()), (factor * factor) as u32);
-        for (index, pixel) in image.iter_mut().enumerate() {
-            let (y, x) = (index / IMAGE.width * factor, index % IMAGE.width * factor);
-            let sum: u32 = (y..y + factor)
-                .flat_map(|y| &frame.row(y)[x..x + factor])
-                .map(|&pixel| u32::from(pixel))
-                .sum();
-            *pixel = match T::KIND {
-                Kind::U8 => known_as(((sum + area / 2) / area) as u8),
-                _ => Element::from_real(sum as f32 / (255 * area) as f32),
-            };
+        for (y, pixels) in image.chunks_exact_mut(IMAGE.width).enumerate() {
+            let mut sums = [0; IMAGE.width];
+            for line in y * factor..(y + 1) * factor {
+                for (sum, run) in sums.iter_mut().zip(frame.row(line).chunks(factor)) {
+                    *sum += run.iter().map(|&pixel| u32::from(pixel)).sum::<u32>();
+                }
+            }
+            for (pixel, sum) in pixels.iter_mut().zip(sums) {
+                *pixel = match T::KIND {
+                    Kind::U8 => known_as(((sum + area / 2) / area) as u8),
+                    _ => Element::from_real(sum as f32 / (255 * area) as f32),
+                };
+            }
         }
         self.0.encode_image(image, cast_slice_mut(features), arena).map(|()| true)
     }

@@ -73,7 +73,7 @@ impl Tiles for Chip {
         sum
     }
 
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn extremes<const LARGER: bool>(len: usize, [a, b, result]: [Walk; 3]) {
         let skip = |(_, step): Walk| step.wrapping_sub(size_of::<Block>());
         // SAFETY: the caller's promise; each part is read before that of `result` is written.
@@ -168,15 +168,13 @@ fn multiply(panel: &<Chip as Tiles>::Panel, sweep: Sweep) {
             "uxtb16 r10, r7", "uxtb16 r11, r7, ror #8",
             // From sp: the pixels; at 32 the energy, at 36 the cursor, at 84 the panel.
             "push {{r0, r1, r4, r5, r8-r11, lr}}",
-            "mov r8, lr",
+            // These flags serve both halves, as nothing between them sets any.
+            "cmp lr, #0",
             "ldr lr, [sp, #84]",
             ".irp half, 0, 32",
-            ".if \\half",
-            "ldr r3, [sp, #48]", "adds r3, #32", "ldr r8, [sp, #32]",
-            ".endif",
             "ldm r3, {{r0-r7}}",
-            "cmp r8, #0",
             "beq 3f",
+            "ldr r8, [sp, #32]",
             "add r0, r8", "add r1, r8", "add r2, r8", "add r3, r8",
             "add r4, r8", "add r5, r8", "add r6, r8", "add r7, r8",
             "3:",
@@ -189,9 +187,11 @@ fn multiply(panel: &<Chip as Tiles>::Panel, sweep: Sweep) {
             "smlad r4, r8, r12, r4", "smlad r5, r9, r12, r5",
             "smlad r6, r10, r12, r6", "smlad r7, r11, r12, r7",
             ".endr",
-            "ldrd r9, r8, [sp, #40]",
-            ".if \\half", "add r8, #32", ".endif",
-            "stm r8, {{r0-r7}}",
+            ".if \\half == 0",
+            "ldrd r8, r9, [sp, #44]", "stm r8, {{r0-r7}}", "add r3, r9, #32",
+            ".else",
+            "ldrd r9, r8, [sp, #40]", "add r8, #32", "stm r8, {{r0-r7}}",
+            ".endif",
             ".endr",
             "add sp, #36",
             "cmp r9, #0",

@@ -97,7 +97,7 @@ impl Tiles for Chip {
         sum
     }
 
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn extremes<const LARGER: bool>(len: usize, [a, b, result]: [Walk; 3]) {
         for block in 0..len {
             let at = |(first, step): Walk| first.wrapping_byte_add(block * step);

@@ -62,7 +62,7 @@ impl<'a> Strips<'a> {
     }
 
     /// Sets the target's strip `result` to the smaller of `a` and `b`, word by word, or the `LARGER`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn extremes<const LARGER: bool>(&mut self, result: usize, a: Strip, b: Strip) {
         let walks = [self.find(a), self.find(b), self.find(Strip::Target(result))];
         // SAFETY: `new` checked every block of every strip, and the target is borrowed for writing.

@@ -52,18 +52,21 @@ mod random;
 
 pub mod templates;
 
-mod distance;
 mod metric;
+
+mod distance;
 
 mod layer;
 
 pub mod models;
+
 pub mod search;
 pub mod sequence;
 
 pub mod classify;
-pub mod format;
 pub mod prepare;
+
+pub mod format;
 
 pub mod recognise;
 
@@ -76,7 +79,7 @@ pub use error::{Error, ModelError, Result};
 pub use kernels::activate::Activation;
 pub use layer::{
     Area, Beside, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells,
-    PixelOf, Plan, Pool, Pooling, Region, SoftMax, SoftMin, Square, Tuning,
+    OptionalCells, PixelOf, Plan, Pool, Pooling, Region, SoftMax, SoftMin, Square, Tuning,
 };
 pub use map::{AsMap, AsMapMut, Map, MapMut, MapView, Shape};
 pub use metric::{L1, L2, LInf, Lp, Metric, Weighted};

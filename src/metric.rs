@@ -4,6 +4,7 @@ use crate::element::{Element, Kind, Number, full_scale};
 use crate::error::{Error, Result, ensure, same};
 use crate::kernels::catalog::{self, Kernel};
 use crate::kernels::job::Parameters;
+use crate::kernels::math::careful_sum;
 use crate::kernels::readout::{Readout, Root};
 
 /// A distance between patches of `T`: [`L1`], [`L2`], [`LInf`], [`Lp`] or [`Weighted`].
@@ -175,10 +176,7 @@ impl<'a, T: Element> Weighted<'a, T> {
         } else {
             full_scale::<T>()
         };
-        let (total, _) = reals().fold((0.0, 0.0), |(total, lost): (f32, f32), weight| {
-            let term = weight * scale - lost;
-            (total + term, total + term - total - term)
-        });
+        let total = careful_sum(reals().map(|weight| weight * scale));
         let is_mask = reals().all(|weight| weight == 0.0 || weight == largest);
         let mask_count = is_mask.then(|| reals().filter(|weight| *weight > 0.0).count() as u32);
         Ok(Self { lp: metric.into(), weights, scale, total, mask_count })

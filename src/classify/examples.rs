@@ -1,7 +1,5 @@
 //! Nearest neighbours among borrowed examples.
 
-use core::ops::Range;
-
 use crate::distance::{Separation, separation};
 use crate::element::Element;
 use crate::error::{Error, Result, ensure, same};
@@ -174,7 +172,7 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
     #[inline]
     pub(crate) fn nearest_among(
         &self,
-        indices: Range<usize>,
+        indices: impl Iterator<Item = usize>,
         query: &[T],
         metric: impl Metric<T>,
     ) -> Result<Option<Neighbour<'a, L>>> {

@@ -18,6 +18,8 @@ const MOST_QUERIES: usize = 256;
 const LEAST_QUERIES: usize = 4;
 /// Examples that a layer reduces to one distance per query. The nearest run is then searched.
 const RUN: usize = 64;
+/// In units of the last place, more than a layer's distance can differ from that of two vectors.
+const ROUNDING: i32 = 1 << 10;
 
 impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
     /// [`nearest`](Self::nearest) for each of `queries`, which lie back to back, on rayon's threads.
@@ -49,45 +51,42 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
             if queries.len() < LEAST_QUERIES || len > BankShape::MAX_WINDOW {
                 return queries.iter().map(|query| self.nearest(query, metric)).collect();
             }
-            let starts = self.nearest_runs(&queries, metric)?;
-            queries
-                .iter()
-                .zip(starts)
-                .map(|(query, start)| {
-                    self.nearest_among(start..self.labels().len().min(start + RUN), query, metric)
-                })
-                .collect()
+            let (ranks, slack) = self.rank_runs(&queries, metric)?;
+            let nearest = queries.iter().enumerate().map(|(index, query)| {
+                let ranks = || ranks.iter().skip(index).step_by(queries.len());
+                let least = ranks().min().map_or(0, |least| least.saturating_add(slack));
+                let runs = ranks()
+                    .enumerate()
+                    .filter(|(_, rank)| **rank <= least)
+                    .take(if slack == 0 { 1 } else { usize::MAX });
+                let candidates =
+                    runs.flat_map(|(run, _)| run * RUN..self.labels().len().min((run + 1) * RUN));
+                self.nearest_among(candidates, query, metric)
+            });
+            nearest.collect()
         });
         Ok(batches.collect::<Result<Vec<Vec<_>>>>()?.concat())
     }
 
-    /// Where each query's nearest run starts. The queries are a layer's templates, and the examples its map.
-    fn nearest_runs(&self, queries: &[&[T]], metric: impl Metric<T>) -> Result<Vec<usize>> {
+    /// For each run, each query's least distance as an integer; and by how much those may be off. The
+    /// queries are a layer's templates, and the examples its map.
+    fn rank_runs(&self, queries: &[&[T]], metric: impl Metric<T>) -> Result<(Vec<i32>, i32)> {
         let layer = Layer::new(BankBuf::pack(queries)?, metric).pool(Min, Global);
-        let shape =
-            |examples: &[T]| Shape::new(examples.len() / self.dimensions(), 1, self.dimensions());
-        let (mut least, mut starts) =
-            (std::vec![i32::MAX; queries.len()], std::vec![0; queries.len()]);
-        let (mut ranks, mut scratch) = (least.clone(), Vec::new());
-        for (index, run) in self.features().chunks(RUN * self.dimensions()).enumerate() {
-            let run = MapView::new(run, shape(run))?;
+        let runs = self.features().chunks(RUN * self.dimensions());
+        let (mut ranks, mut scratch, mut slack) =
+            (zeroed::<i32>(runs.len() * queries.len())?, Vec::new(), 0);
+        for (run, ranks) in runs.zip(ranks.chunks_mut(queries.len())) {
+            let run =
+                MapView::new(run, Shape::new(run.len() / self.dimensions(), 1, self.dimensions()))?;
             if scratch.len() < layer.scratch_bytes(run.shape())? {
                 scratch = zeroed(layer.scratch_bytes(run.shape())?)?;
             }
             // Exact sums where there are any; otherwise distances, whose bits order as they do.
-            if layer.apply_sums(&run, &mut ranks, &mut scratch).is_err() {
-                layer.apply(
-                    &run,
-                    bytemuck::cast_slice_mut::<i32, f32>(&mut ranks),
-                    &mut scratch,
-                )?;
-            }
-            for ((least, start), rank) in least.iter_mut().zip(&mut starts).zip(&ranks) {
-                if rank < least {
-                    (*least, *start) = (*rank, index * RUN);
-                }
+            if layer.apply_sums(&run, ranks, &mut scratch).is_err() {
+                layer.apply(&run, bytemuck::cast_slice_mut::<i32, f32>(ranks), &mut scratch)?;
+                slack = ROUNDING;
             }
         }
-        Ok(starts)
+        Ok((ranks, slack))
     }
 }

@@ -118,18 +118,28 @@ impl<T: Pixel> Ridge<T> {
             )?;
             mix(&|example, class| duals[(example, class)])
         };
-        Ok(Self::rounded(&weights, &means, &shares))
+        Self::rounded(&weights, &means, &shares)
     }
 
     /// Biases are worked out from the rounded weights, so that rounding does not shift a class.
-    fn rounded(real: &DMatrix<f64>, means: &[f64], shares: &[f64]) -> Self {
+    fn rounded(real: &DMatrix<f64>, means: &[f64], shares: &[f64]) -> Result<Self> {
         const FINEST_UNIT: f64 = (1 << 20) as f64;
         let is_bytes = T::KIND == Kind::U8;
-        let unit = if is_bytes {
-            (255.0 * 127.0 / real.amax()).floor().clamp(1.0, FINEST_UNIT)
-        } else {
-            FINEST_UNIT
+        // No bias is larger than this, whichever way the weights round; half an i32 leaves room for that.
+        let reach = |weights: &[f64]| {
+            1.0 + weights.iter().zip(means).map(|(weight, mean)| (weight * mean).abs()).sum::<f64>()
         };
+        let largest_bias = real.as_slice().chunks(means.len()).map(reach).fold(1.0, f64::max);
+        let for_weights =
+            if is_bytes { (255.0 * 127.0 / real.amax()).max(1.0) } else { FINEST_UNIT };
+        let unit = for_weights.min(FINEST_UNIT).min(f64::from(i32::MAX / 2) / largest_bias).floor();
+        ensure!(
+            is_bytes || unit >= 1000.0,
+            Error::Parameter(
+                "the features lie too far from 0 for their spread; subtract their mean"
+            )
+        );
+        let unit = unit.max(1.0);
         let step = 255.0 / unit;
         let real =
             if is_bytes { real.map(|weight| (weight / step).round() * step) } else { real.clone() };
@@ -140,11 +150,11 @@ impl<T: Pixel> Ridge<T> {
             let at_mean: f64 = weights.iter().zip(means).map(|(weight, mean)| weight * mean).sum();
             ((share - at_mean) * unit).round() as i32
         });
-        Self {
+        Ok(Self {
             weights: real.iter().map(weight).collect(),
             biases: biases.collect(),
             unit: unit as u32,
-        }
+        })
     }
 }
 

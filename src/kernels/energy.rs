@@ -4,7 +4,9 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::catalog;
 use super::fold::{self, Fold, Folder};
-use super::job::{BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
+use super::job::{
+    BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, Single, Window, shift_for,
+};
 use super::math::map;
 use super::pieces::{self, Joiner};
 use crate::simd::{Simd, dispatch};
@@ -19,16 +21,17 @@ pub fn for_expansion(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
     window_sums(job, fold::add_i32, lines, energies);
 }
 
-/// One over each `f32` placement's length, or 0 where it has none.
+/// One over each `f32` placement's length, or 0 where it has none. The pixels are squared after
+/// scaling by the job's `weight_scale`, which keeps the squares in range.
 pub fn inverse_f32_lengths(job: &Job, inverses: &mut [u32], lines: &mut [u32]) {
     let lines = line_sums(&of_lines(job), pieces::FLOATS, catalog::f32_energy, lines);
     window_sums(job, fold::add_f32, lines, inverses);
-    invert_roots(job, inverses, 1.0);
+    invert_roots(job, inverses, job.parameters.weight_scale);
 }
 
 /// As [`inverse_f32_lengths`] for `u8`, times what the products' shift took away.
 pub fn inverse_u8_lengths(job: &Job, inverses: &mut [u32], lines: &mut [u32]) {
-    let shift = job.window.line_bytes.div_ceil(EXACT_SQUARES).next_power_of_two().ilog2();
+    let shift = shift_for(job.window.line_bytes, EXACT_SQUARES);
     let parameters = &Parameters { shift, ..Parameters::NONE };
     let lines = line_sums(
         &Job { parameters, ..of_lines(job) },

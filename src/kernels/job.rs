@@ -8,6 +8,12 @@ pub const BLOCK: usize = 16;
 /// The most `u8` elements whose squared differences are summed and rooted exactly in an `i32`.
 pub const EXACT_SQUARES: usize = 1 << 15;
 
+/// The bits that sums over `len` elements must drop, if sums over `exact` elements just fit.
+#[inline(always)]
+pub fn shift_for(len: usize, exact: usize) -> u32 {
+    len.div_ceil(exact).next_power_of_two().ilog2()
+}
+
 /// A grid of places at which a window is laid on a map. All distances are in bytes.
 #[derive(Clone, Copy)]
 pub struct Placements<'a> {

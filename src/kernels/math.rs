@@ -239,3 +239,17 @@ pub const fn whole_root(square: u64) -> i32 {
     }
     root as i32
 }
+
+/// The power of two that brings a finite `magnitude` near 2^30, where sums of squares have room both
+/// ways. Scaling by it is exact.
+pub fn scale_for_squares(magnitude: f32) -> f32 {
+    f32::from_bits((2 * 127 + 30 - (magnitude.to_bits() >> 23)).min(254) << 23)
+}
+
+/// Kahan's compensated sum, whose error does not grow with the number of terms.
+pub fn careful_sum(terms: impl Iterator<Item = f32>) -> f32 {
+    let add = |(total, lost): (f32, f32), term: f32| {
+        (total + (term - lost), total + (term - lost) - total - (term - lost))
+    };
+    terms.fold((0.0, 0.0), add).0
+}

@@ -92,9 +92,12 @@ impl<'a> Cells<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct NoCells;
 
+/// What a layer may have before its pooling: [`Cells`] or [`NoCells`].
 pub trait OptionalCells {
+    /// Whether there are cells.
     const PRESENT: bool;
 
+    /// The cells, if there are any.
     fn cells(&self) -> Option<&Cells<'_>>;
 }
 

@@ -8,16 +8,16 @@ mod plan;
 mod pool;
 mod pooler;
 mod pooling;
+mod rule;
 mod tuning;
 
-pub(crate) use cells::OptionalCells;
-pub use cells::{Cells, NoCells};
-pub(crate) use encoder::ShapeRule;
+pub use cells::{Cells, NoCells, OptionalCells};
 pub use encoder::{Beside, Chain, Encoder};
 pub use plan::Plan;
 pub(crate) use plan::{Sizes, expect_sizes};
 pub use pool::Pool;
 pub use pooling::{Area, Global, Max, Mean, Min, Pooling, Region, SoftMax, SoftMin, Square};
+pub(crate) use rule::ShapeRule;
 pub use tuning::{Cosine, Dot, Tuning};
 
 use bytemuck::cast_slice_mut;

@@ -290,6 +290,7 @@ pub(crate) const fn expect_sizes<T: Copy>(sizes: Result<T>) -> T {
             panic!("the window or the pooling region is larger than the map")
         }
         Err(Error::TooLarge { .. }) => panic!("a map, window or bank is above its size limit"),
-        Err(_) => panic!("a size or a stride is 0"),
+        Err(Error::Parameter(rule)) => panic!("{}", rule),
+        Err(_) => panic!("a size is 0"),
     }
 }

@@ -2,10 +2,11 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::encoder::{Encoder, ShapeRule};
+use super::encoder::Encoder;
 use super::plan::expect_sizes;
 use super::pooler::{Folders, History, Members, Pooler, check_sum};
 use super::pooling::{Area, Pooling, Region};
+use super::rule::ShapeRule;
 use crate::element::{Element, Kind, Pixel, full_scale};
 use crate::error::{Result, attempt};
 use crate::kernels::readout::{self, Readout, Row};

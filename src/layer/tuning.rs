@@ -4,7 +4,8 @@ use crate::element::{Coefficient, Kind, Pixel, Weight};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::catalog::{self, Kernel};
 use crate::kernels::energy::{self, Energies};
-use crate::kernels::job::{EXACT_SQUARES, Job, Parameters};
+use crate::kernels::job::{EXACT_SQUARES, Job, Parameters, shift_for};
+use crate::kernels::math::scale_for_squares;
 use crate::kernels::readout::{self, Readout, Root, Writers};
 use crate::metric::{Choice, Distance, Exponent, Metric};
 use crate::templates::{Bank, Group};
@@ -25,6 +26,7 @@ impl<C: Coefficient, M: sealed::Tuning<C>> Tuning<C> for M {}
 pub struct Dot;
 
 /// The dot product divided by both lengths; 0 where the patch or the template is all zeros.
+/// In `f32`, a patch under 1e-28 of the image's largest value counts as zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cosine;
 
@@ -50,12 +52,6 @@ pub(super) mod sealed {
         /// `magnitude` bounds the pixels.
         fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>>;
     }
-}
-
-/// The bits that sums over `len` elements must drop, if sums over `exact` elements just fit.
-#[inline(always)]
-fn shift_for(len: usize, exact: usize) -> u32 {
-    len.div_ceil(exact).next_power_of_two().ilog2()
 }
 
 /// Whether plain `f32` sums of `len` powers of numbers up to `reach` stay far from both ends of the range.
@@ -87,7 +83,7 @@ impl<T: Pixel, M: Metric<T> + Distance> sealed::Tuning<T> for M {
         let (mut energies, mut writers) = (None, readout::ROUNDED);
         if readout.integer && spec.exponent() == Exponent::Two {
             writers = readout::EXACT_ROOTS;
-            readout.shift = shift_for(len, EXACT_SQUARES);
+            readout.shift = shift_for(readout.count as usize, EXACT_SQUARES);
             parameters.shift = readout.shift;
             if spec.measure.is_none() && len <= EXACT_SQUARES {
                 (kernel, energies) =
@@ -130,12 +126,14 @@ fn products<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison
 
 #[inline(always)]
 fn cosines<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'static>> {
+    let mut products = products(bank, magnitude)?;
     let energies: Energies = if C::KIND == Kind::F32 {
-        let largest = magnitude.max(bank.magnitude());
+        let blank = magnitude < f32::MIN_POSITIVE || bank.magnitude() < f32::MIN_POSITIVE;
         ensure!(
-            (largest * largest * bank.shape().window.len() as f32).is_finite(),
-            Error::Overflow
+            blank || magnitude * bank.magnitude() > 1e-28,
+            Error::Parameter("the image and the templates are too faint for f32 products")
         );
+        products.parameters.weight_scale = scale_for_squares(magnitude);
         energy::inverse_f32_lengths
     } else {
         energy::inverse_u8_lengths
@@ -153,7 +151,7 @@ fn cosines<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<
         energies: Some(energies),
         readout: Readout::PLAIN,
         reach: 1.0,
-        ..products(bank, magnitude)?
+        ..products
     })
 }
 

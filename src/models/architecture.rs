@@ -73,6 +73,11 @@ impl<'a> Architecture<'a> {
 
     pub(crate) const fn checked_words<T: Pixel>(self) -> Result<usize> {
         ensure!(!self.levels.is_empty(), Error::Empty);
+        let top_field = self.levels[self.levels.len() - 1].field;
+        ensure!(
+            top_field.is_none(),
+            Error::Parameter("the top level pools the whole image and takes no field")
+        );
         let (mut words, mut level) = (0usize, 0);
         while level < self.levels.len() {
             let bank = attempt!(self.bank(level));

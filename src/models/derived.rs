@@ -67,7 +67,8 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         })
     }
 
-    /// Takes each template from `patch(level, index)`, in order and counting from 0.
+    /// Takes each template from `patch(level, index)`, in order. Both are indices, so `level` is
+    /// 0 for `architecture.levels[0]`.
     ///
     /// # Errors
     /// As [`draw`](Self::draw), or if a patch has not its level's domain.

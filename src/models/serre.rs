@@ -34,12 +34,9 @@ const fn region(band: usize) -> Region {
     Region::new(8 + 2 * band, 8 + 2 * band, 4 + band)
 }
 
-/// A band's C1 map, if the image is large enough for one.
-const fn c1_shape(image: Shape, band: usize) -> Option<Shape> {
-    match region(band).on(image.height, image.width) {
-        Ok((_, down, across)) => Some(Shape::new(down, across, ORIENTATIONS)),
-        Err(_) => None,
-    }
+const fn c1_shape(image: Shape, band: usize) -> Result<Shape> {
+    let (_, down, across) = attempt!(region(band).on(image.height, image.width));
+    Ok(Shape::new(down, across, ORIENTATIONS))
 }
 
 /// Serre's variant of the hierarchy, for grey photographs of at least 68 x 68 pixels.
@@ -107,7 +104,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
         attempt!(fits("the largest prototype's width, in pixels,", LEAST, image.width));
         let (mut cells, mut layers, mut scale) = (0, 0, 0);
         while scale < 2 * BANDS {
-            if let Some(c1) = c1_shape(image, scale / 2) {
+            if let Ok(c1) = c1_shape(image, scale / 2) {
                 let half = filters(scale).window.height / 2;
                 let s1 = Plan::new::<T::Weight>(image, filters(scale))
                     .cosine()
@@ -143,9 +140,9 @@ impl<'a, T: Pixel> Serre<'a, T> {
         self.filters.get(scale).copied()
     }
 
-    /// The prototypes of one of the 4 sides.
-    pub fn prototypes(&self, side: usize) -> Option<Bank<'a, T>> {
-        self.prototypes.get(side).copied()
+    /// The prototypes of the smallest side at 0, and of the largest at 3.
+    pub fn prototypes(&self, index: usize) -> Option<Bank<'a, T>> {
+        self.prototypes.get(index).copied()
     }
 
     /// The width of S2's Gaussian. It starts as half the root mean square of the prototypes' values.
@@ -257,9 +254,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
     /// If there is no such band, or the image is smaller than its pooling region.
     pub fn c1_shape(band: usize, image: Shape) -> Result<Shape> {
         fits("the band", band, BANDS - 1)?;
-        region(band)
-            .on(image.height, image.width)
-            .map(|(_, down, across)| Shape::new(down, across, ORIENTATIONS))
+        c1_shape(image, band)
     }
 
     fn per_side(&self) -> usize {
@@ -274,7 +269,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
         maps: [&'m mut [T]; 2],
         scratch: &mut [u8],
     ) -> Result<Option<MapView<'m, T>>> {
-        let Some(shape) = c1_shape(image.shape(), band) else { return Ok(None) };
+        let Ok(shape) = c1_shape(image.shape(), band) else { return Ok(None) };
         let [best, next] = maps.map(|map| &mut map[..shape.len()]);
         for (bank, map) in self.filters[2 * band..].iter().zip([&mut *best, &mut *next]) {
             let half = bank.shape().window.height / 2;

@@ -57,51 +57,73 @@ impl<'a, T: Pixel> Linear<'a, T> {
     /// # Errors
     /// If `features` has another length than a row of weights, or is not finite.
     pub fn classify(&self, features: &[T]) -> Result<usize> {
-        let mut best = (0, i32::MIN);
-        self.for_each_score(features, |class, score| {
-            if score > best.1 {
-                best = (class, score);
+        let mut best = (0, i64::MIN);
+        self.for_each_sum(features, |class, sum| {
+            // A float's bits order as it does once the negative ones are mirrored.
+            let rank =
+                if T::KIND == Kind::U8 || sum >= 0 { sum } else { sum ^ i64::from(i32::MAX) };
+            if rank > best.1 {
+                best = (class, rank);
             }
         })?;
         Ok(best.0)
     }
 
-    /// Writes each class's score, which saturates at 2,048 either way. A fitted readout aims at 1
+    /// Writes each class's score. A fitted readout aims at 1
     /// for the right class and 0 for the others.
     ///
     /// # Errors
     /// As [`classify`](Self::classify), or if `scores` has not one element per class.
     pub fn scores(&self, features: &[T], scores: &mut [f32]) -> Result<()> {
         same("the number of scores", self.biases.len(), scores.len())?;
-        self.for_each_score(features, |class, score| scores[class] = score as f32 / CERTAIN as f32)
+        self.for_each_sum(features, |class, sum| {
+            scores[class] = if T::KIND == Kind::U8 {
+                sum as f32 / self.unit as f32
+            } else {
+                f32::from_bits(sum as u32)
+            };
+        })
     }
 
+    /// Each class's exact integer sum for `u8`, or the sign-extended bits of its score for `f32`.
     #[inline]
-    pub(super) fn for_each_score(
-        &self,
-        features: &[T],
-        mut take: impl FnMut(usize, i32),
-    ) -> Result<()> {
+    fn for_each_sum(&self, features: &[T], mut take: impl FnMut(usize, i64)) -> Result<()> {
         same(
             "the number of features times classes",
             self.weights.len(),
             features.len().saturating_mul(self.biases.len()),
         )?;
-        // One division serves every class: it is slow on a small chip.
-        let gain = (((CERTAIN as u64) << 10) / u64::from(self.unit.max(1))) as i64;
         for (class, (row, &bias)) in
             self.weights.chunks(features.len().max(1)).zip(self.biases).enumerate()
         {
-            let score = if T::KIND == Kind::U8 {
-                ((i64::from(product(cast_slice(features), cast_slice(row))) + i64::from(bias))
-                    * gain)
-                    >> 10
-            } else {
-                ((dot(features, row)? + bias as f32 / self.unit as f32) * CERTAIN as f32) as i64
-            };
-            take(class, score.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
+            take(
+                class,
+                if T::KIND == Kind::U8 {
+                    i64::from(product(cast_slice(features), cast_slice(row))) + i64::from(bias)
+                } else {
+                    i64::from(
+                        (dot(features, row)? + bias as f32 / self.unit as f32).to_bits() as i32
+                    )
+                },
+            );
         }
         Ok(())
+    }
+}
+
+impl Linear<'_, u8> {
+    /// Each class's score in a ranking's fixed point, without floating point.
+    #[inline]
+    pub(super) fn for_each_score(
+        &self,
+        features: &[u8],
+        mut take: impl FnMut(usize, i32),
+    ) -> Result<()> {
+        // One division serves every class: it is slow on a small chip.
+        let gain = (((CERTAIN as u64) << 10) / u64::from(self.unit.max(1))) as i64;
+        self.for_each_sum(features, |class, sum| {
+            take(class, ((sum * gain) >> 10).clamp(i32::MIN.into(), i32::MAX.into()) as i32)
+        })
     }
 }
 

@@ -83,14 +83,24 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     ///
     /// # Errors
     /// If `memory` cannot hold the examples; see [`memory_bytes`](Self::memory_bytes).
-    pub fn with_memory(self, memory: &'a mut [u8]) -> Result<Self> {
+    pub fn with_memory(mut self, memory: &'a mut [u8]) -> Result<Self> {
+        self.move_to(memory).map(|()| self)
+    }
+
+    /// As [`with_memory`](Self::with_memory), for a recogniser that has learnt something: after an
+    /// error it is as it was.
+    ///
+    /// # Errors
+    /// As `with_memory`.
+    pub fn move_to(&mut self, memory: &'a mut [u8]) -> Result<()> {
         let held = self.memory.words();
         let capacity = memory.len().saturating_sub(room_for(&[])) / 4;
         let needed = room_for(&[]) + size_of_val(held);
         let words = Arena::new("the examples' memory", memory, needed)?.rest();
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut words[..4 * capacity]);
         words[..held.len()].copy_from_slice(held);
-        Ok(Self { memory: Memory::Lent(words, held.len()), ..self })
+        self.memory = Memory::Lent(words, held.len());
+        Ok(())
     }
 
     /// Copies the examples to the heap, where they can grow to 1 GiB.
@@ -186,12 +196,26 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         write_file(P::TAG, P::PIXEL_BYTES, &sections, &mut sink);
     }
 
+    /// As [`save`](Self::save), for a sink that can fail, such as flash or a file.
+    ///
+    /// # Errors
+    /// The sink's first, after which it is not called again.
+    pub fn try_save<E>(&self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        let mut outcome = Ok(());
+        self.save(|piece| {
+            if outcome.is_ok() {
+                outcome = sink(piece);
+            }
+        });
+        outcome
+    }
+
     /// The number of stored examples.
     pub const fn len(&self) -> usize {
         self.examples
     }
 
-    /// Whether no example is stored.
+    /// Whether no example is stored. A fitted readout's classes are not examples.
     pub const fn is_empty(&self) -> bool {
         self.examples == 0
     }

@@ -29,7 +29,7 @@ fn sqrt(square: f32) -> f32 {
             core::arch::asm!(
                 "vmov s0, {0}", "vsqrt.f32 s0, s0", "vmov {0}, s0",
                 inout(reg) square => root, out("s0") _,
-                options(pure, nomem, nostack, preserves_flags),
+                options(pure, nomem, nostack),
             );
         }
         root
@@ -144,7 +144,7 @@ impl Simd for Scalar {
                 "vmov {root}, s0",
                 sum = in(reg) sum, scale = in(reg) 1.0 / divisor as f32, root = lateout(reg) root,
                 out("s0") _, out("s1") _,
-                options(pure, nomem, nostack, preserves_flags),
+                options(pure, nomem, nostack),
             );
         }
         root

@@ -253,6 +253,7 @@ impl<C> core::fmt::Debug for Bank<'_, C> {
 }
 
 pub(super) fn check_place(shape: BankShape, index: usize, frame: usize) -> Result<()> {
+    shape.check()?;
     fits("the template's index", index, shape.count - 1)?;
     fits("the frame's index", frame, shape.frames - 1)
 }

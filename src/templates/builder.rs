@@ -8,6 +8,7 @@ use super::bank::{check_place, checked_scale};
 use super::{AsBank, Bank, BankShape, Place};
 use crate::element::{Coefficient, Element, Kind};
 use crate::error::{Error, Result, ensure};
+use crate::kernels::math::{careful_sum, scale_for_squares};
 use crate::map::AsMap;
 use crate::memory::Arena;
 use crate::simd::Backend;
@@ -176,18 +177,14 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     fn write(&mut self, index: usize, frame: usize, mut word: impl FnMut(usize, usize) -> [u8; 4]) {
         let (slot, walk) = (self.shape.slot::<C>(index, frame), self.shape.walk::<C>());
         let (mut at, mut squares) = (slot.first, 0u64);
-        let (mut float_squares, mut lost) = (0f32, 0f32);
+        let mut magnitude = 0f32;
         for y in 0..walk.lines {
             for step in 0..walk.steps_per_line() {
                 let bytes = word(y, step);
                 self.words[at] = u32::from_le_bytes(bytes);
                 at += slot.spacing;
                 if C::KIND == Kind::F32 {
-                    let value = f32::from_le_bytes(bytes);
-                    self.magnitude = self.magnitude.max(value.abs());
-                    let square = value * value - lost;
-                    let sum = float_squares + square;
-                    (float_squares, lost) = (sum, sum - float_squares - square);
+                    magnitude = magnitude.max(f32::from_le_bytes(bytes).abs());
                 } else {
                     let size = |byte: u8| {
                         u32::from(if C::KIND == Kind::I8 {
@@ -200,11 +197,22 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
                 }
             }
         }
-        let inverse_length =
-            |squares: f32| if squares.is_normal() { 1.0 / libm::sqrtf(squares) } else { 0.0 };
+        let over_length = |scale: f32, squares: f32| {
+            if squares > 0.0 { scale / libm::sqrtf(squares) } else { 0.0 }
+        };
         self.words[slot.header] = match C::KIND {
-            Kind::F32 => inverse_length(float_squares).to_bits(),
-            Kind::I8 => inverse_length(squares as f32).to_bits(),
+            Kind::F32 if magnitude < f32::MIN_POSITIVE => 0,
+            Kind::F32 => {
+                let (scale, words) = (
+                    scale_for_squares(magnitude),
+                    self.words[slot.first..].iter().step_by(slot.spacing),
+                );
+                let scaled =
+                    words.take(self.shape.steps::<C>()).map(|word| f32::from_bits(*word) * scale);
+                self.magnitude = self.magnitude.max(magnitude);
+                over_length(scale, careful_sum(scaled.map(|value| value * value))).to_bits()
+            }
+            Kind::I8 => over_length(1.0, squares as f32).to_bits(),
             Kind::U8 | Kind::U16 => squares as u32,
         };
     }

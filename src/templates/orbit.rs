@@ -4,6 +4,7 @@ use super::builder::TEMPLATE_SIZES;
 use super::{AsBank, Bank, BankBuilder, BankShape, Transformations};
 use crate::element::{Coefficient, Element};
 use crate::error::{Error, Result, ensure, same};
+use crate::kernels::math::{careful_sum, scale_for_squares};
 use crate::map::{AsMap, MapView};
 use crate::simd::Backend;
 
@@ -65,17 +66,10 @@ impl<'a, C: Coefficient> Bank<'a, C> {
     }
 }
 
-/// The mean of a map's values, and their length about it.
-fn mean_and_length<T: Element>(map: MapView<T>) -> (f32, f32) {
-    let sum = |term: &dyn Fn(f32) -> f32| {
-        map.rows()
-            .map(|row| row.iter().map(|value| term(value.to_real())).sum::<f32>())
-            .sum::<f32>()
-    };
-    let first = map.row(0)[0].to_real();
-    // Measured from one of its values, a flat map has a length of exactly 0.
-    let mean = first + sum(&|value| value - first) / map.shape().len() as f32;
-    (mean, libm::sqrtf(sum(&|value| (value - mean) * (value - mean))))
+fn mean<T: Element>(map: MapView<T>) -> f32 {
+    let (first, len) = (map.row(0)[0].to_real(), map.shape().len() as f32);
+    // Measured from one of its values, a flat map's mean is exactly that value.
+    first + careful_sum(map.rows().flatten().map(|value| (value.to_real() - first) / len))
 }
 
 /// Gives a template zero mean and unit length; a flat one becomes all zeros.
@@ -84,8 +78,11 @@ fn mean_and_length<T: Element>(map: MapView<T>) -> (f32, f32) {
 /// If it is empty or not finite.
 pub fn standardise(template: &mut [f32]) -> Result<()> {
     template.view().shape().check()?;
-    let (mean, length) = mean_and_length(template.view());
-    ensure!(length.is_finite(), Error::NotFinite);
+    let scale = scale_for_squares(template.view().magnitude(Backend::current())?);
+    template.iter_mut().for_each(|value| *value *= scale);
+    let mean = mean(template.view());
+    let length =
+        libm::sqrtf(careful_sum(template.iter().map(|value| (value - mean) * (value - mean))));
     template
         .iter_mut()
         .for_each(|value| *value = if length > 0.0 { (*value - mean) / length } else { 0.0 });
@@ -138,7 +135,7 @@ impl<'a, C: Coefficient> Recording<'a, C> {
     /// # Errors
     /// As `push`.
     pub fn push_centred(&mut self, frames: &[impl AsMap<Element: Element>]) -> Result<()> {
-        self.push_less(frames, |frame| mean_and_length(frame).0)
+        self.push_less(frames, mean)
     }
 
     fn push_less<T: Element>(

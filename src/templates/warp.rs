@@ -123,6 +123,9 @@ impl Warp {
 
         let taps = self.taps(input.shape(), output);
         Ok(move |y, x, channel| {
+            if !self.cyclic && taps.all_miss(y, x) {
+                return 0.0;
+            }
             let values = taps.of(y, x).map(|at| interpolate(input, at, channel, self.cyclic));
             values.sum::<f32>() / (taps.counts[0] * taps.counts[1]) as f32
         })
@@ -144,7 +147,8 @@ impl Warp {
         let centre =
             |shape: Shape| [shape.height, shape.width].map(|size| (size as f32 - 1.0) / 2.0);
         // Taps a source cell apart see all of it; more than the input has cells would see nothing new.
-        let longest = input.height.max(input.width);
+        // A cyclic map repeats, so a few taps stand for all.
+        let longest = if self.cyclic { 16 } else { input.height.max(input.width) };
         let counts = [0, 1]
             .map(|axis| ((libm::hypotf(ys[axis], xs[axis]) + 0.75) as usize).clamp(1, longest));
         Taps { source: self.source, from: centre(input), to: centre(output), counts }
@@ -161,6 +165,14 @@ pub(crate) struct Taps {
 }
 
 impl Taps {
+    /// Whether a cell's taps all lie well outside the input, as most do after much shrinking.
+    fn all_miss(&self, y: usize, x: usize) -> bool {
+        self.source.iter().zip(self.from).any(|([by_y, by_x, shift], half)| {
+            let centre = by_y * (y as f32 - self.to[0]) + by_x * (x as f32 - self.to[1]) + shift;
+            centre.abs() > half + 1.0 + (by_y.abs() + by_x.abs()) / 2.0
+        })
+    }
+
     pub(crate) fn of(self, y: usize, x: usize) -> impl Iterator<Item = [f32; 2]> {
         let Self { source: [ys, xs], from, to, counts: [rows, columns] } = self;
         let offset = |tap: usize, taps: usize| (tap as f32 + 0.5) / taps as f32 - 0.5;

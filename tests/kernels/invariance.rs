@@ -89,7 +89,7 @@ proptest! {
 
     #[test]
     fn cumulative_histograms_rise(gain in 0.1f32..300.0, step: bool, seed: u64) {
-        fn check<T: Pixel>(activation: Activation, random: &mut Random) where Dot: Tuning<T::Weight> {
+        fn check<T: Pixel>(activation: Activation, random: &mut Random) {
             let orbits = BankBuf::<T::Weight>::orbits(&noise(5, IMAGE, random), &Sweep::circle(7)).unwrap();
             let (signature, image) = (Signature::new(orbits, Dot, Cells::spanning(activation, -9.0, 9.0, 40)), random_map::<T>(IMAGE, random));
             on_every_backend(|| {

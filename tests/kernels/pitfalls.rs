@@ -272,3 +272,70 @@ fn bad_parameters_and_buffers_are_errors() {
     assert_eq!(distance(&[0u8; 0][..], &[][..], L2), Err(Error::Empty));
     assert!(matches!(Weighted::new(L2, &[1.0, -1.0]), Err(Error::Parameter(_))));
 }
+
+#[test]
+fn a_sparse_mask_on_a_huge_window_keeps_every_bit() {
+    let mut mask = vec![0u8; 200 * 200];
+    mask[12_345] = 1;
+    let layer = Layer::new(
+        BankBuf::pack(&[filled(200, 200, 0u8)]).unwrap(),
+        Weighted::new(L2, &mask).unwrap(),
+    );
+    on_every_backend(|| {
+        assert_eq!(layer.run::<u8>(&filled(200, 200, 255)).unwrap().as_slice(), [255])
+    });
+}
+
+#[test]
+fn u8_bits_depend_on_neither_scratch_nor_row_stride() {
+    let random = &mut Random::new(8);
+    let frame = crate::common::random_map::<u8>(Shape::new(40, 640, 1), random);
+    let crop = frame.view().crop(0, 0, 40, 8).unwrap();
+    let bank =
+        BankBuf::pack(&[crate::common::random_map::<u8>(Shape::new(8, 8, 1), random)]).unwrap();
+    let layer = Layer::new(bank, Lp::new(2.5).unwrap());
+    on_every_backend(|| {
+        let packed = layer.run::<f32>(&MapBuf::<u8>::convert(&crop).unwrap()).unwrap();
+        let mut lean = [0f32; 33];
+        layer
+            .apply(&crop, &mut lean, &mut vec![0; layer.plan(crop.shape()).least_scratch_bytes()])
+            .unwrap();
+        assert_eq!(packed.as_slice(), lean);
+    });
+}
+
+#[test]
+fn cosines_hold_at_any_magnitude() {
+    on_every_backend(|| {
+        for (pixel, weight, expected) in [
+            (1e-20, 1.0, 1.0),
+            (1.0, -1e-20, -1.0),
+            (1e25, 1e-3, 1.0),
+            (0.0, 1.0, 0.0),
+            (90.0, 0.0, 0.0),
+        ] {
+            for count in [1, 17] {
+                let layer =
+                    Layer::new(BankBuf::pack(&vec![filled(2, 2, weight); count]).unwrap(), Cosine);
+                assert_close(
+                    layer.run::<f32>(&filled(2, 2, pixel)).unwrap().as_slice(),
+                    &vec![expected; count],
+                    0.0,
+                );
+            }
+        }
+        for size in [1e-25, 1e30] {
+            let mut template = [3.0 * size, size];
+            templates::standardise(&mut template).unwrap();
+            assert_close(&template, &[0.5f64.sqrt(), -0.5f64.sqrt()], 0.0);
+        }
+    });
+}
+
+#[test]
+fn an_empty_recording_has_no_frame_to_unpack() {
+    use templates::{AsBank, Recording};
+    let mut storage = [0; 512];
+    let video = Recording::<u8>::new(&mut storage, BankShape::new(1, Shape::new(2, 2, 1))).unwrap();
+    assert_eq!(video.bank().unpack(0, 0, &mut [0; 4]), Err(Error::Empty));
+}

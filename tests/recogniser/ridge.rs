@@ -97,3 +97,24 @@ fn bad_input_is_refused() {
         Err(Error::NotFinite)
     ));
 }
+
+#[test]
+fn large_biases_and_scores_do_not_saturate() {
+    let ridge =
+        Ridge::fit(&ventral::Map::from_rows([[8192.0f32], [8192.5]]), &[0, 1], 0.01).unwrap();
+    assert_eq!([8192.0, 8192.5].map(|feature| ridge.linear().classify(&[feature])), [Ok(0), Ok(1)]);
+    for unit in [1, u32::MAX] {
+        assert_eq!(
+            ventral::recognise::Linear::<u8>::new(&[100, 127], &[0, 0], unit)
+                .unwrap()
+                .classify(&[255]),
+            Ok(1)
+        );
+    }
+    assert_eq!(
+        ventral::recognise::Linear::<f32>::new(&[-9e3, -8e3, -1e4], &[0; 3], 1)
+            .unwrap()
+            .classify(&[2.0]),
+        Ok(1)
+    );
+}

@@ -5,10 +5,9 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use ventral::host::{BankBuf, MapBuf, Run};
 use ventral::templates::{Gabor, Warp, draw_patch};
-use ventral::{AsMap, Layer, Mean, Random, Region};
+use ventral::{AsMap, Dot, Layer, Mean, Pixel, Random, Region};
 
 use super::lab::{DIGIT, Lab, change, flat, paint, square, standardised};
-use super::products::Products;
 use crate::report::{Axis, Chart, Report, Table};
 use crate::statistics::{Estimate, means};
 
@@ -23,13 +22,13 @@ const LAYERS: [(&str, Region); 3] = [
 const TEMPLATES: usize = 8;
 const CELLS: usize = 2;
 
-fn centre<T: Products>(map: &MapBuf<T>) -> Result<MapBuf<T>> {
+fn centre<T: Pixel>(map: &MapBuf<T>) -> Result<MapBuf<T>> {
     let margin = (map.shape().height - DIGIT) / 2;
     Ok(MapBuf::convert(&map.view().crop(margin, margin, DIGIT, DIGIT)?)?)
 }
 
 /// Gabor templates for pixels, and above them patches of the layer below.
-fn bank<T: Products>(centres: &[MapBuf<T>], random: &mut Random) -> Result<BankBuf<T::Weight>> {
+fn bank<T: Pixel>(centres: &[MapBuf<T>], random: &mut Random) -> Result<BankBuf<T::Weight>> {
     if centres[0].shape().channels == 1 {
         return Ok(BankBuf::gabors(5, Gabor::family(&[4.0], TEMPLATES / 2, 2))?);
     }
@@ -38,11 +37,11 @@ fn bank<T: Products>(centres: &[MapBuf<T>], random: &mut Random) -> Result<BankB
     Ok(BankBuf::orbits(&patches.collect::<Result<Vec<_>>>()?, &[Warp::IDENTITY])?)
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let (mut samples, mut layers) = (lab.samples::<T>(SIDE)?, Vec::new());
     for (_, region) in LAYERS {
         let centres = samples.iter().map(centre).collect::<Result<Vec<_>>>()?;
-        let simple = Layer::new(bank(&centres, random)?, T::DOT);
+        let simple = Layer::new(bank(&centres, random)?, Dot);
         let mut scratch = vec![0; simple.calibration_bytes(centres[0].shape())?];
         let cells = simple.calibrate(&centres, CELLS, &mut scratch)?;
         let layer = simple.cells(cells).pool(Mean, region);

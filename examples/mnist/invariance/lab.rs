@@ -6,9 +6,8 @@ use ventral::classify::Examples;
 use ventral::host::{BankBuf, MapBuf, Run};
 use ventral::models::{Signature, signature_distance};
 use ventral::templates::{AsBank, Sweep, Transformations, Warp, standardise};
-use ventral::{AsMap, Cells, Element, Layer, MapView, Metric, Random, Shape};
+use ventral::{AsMap, Cells, Cosine, Element, Layer, MapView, Metric, Pixel, Random, Shape};
 
-use super::products::Products;
 use crate::data::{Data, Split};
 use crate::paper::model::labelled_and_spare;
 use crate::statistics::{Estimate, mean};
@@ -123,23 +122,23 @@ impl<'a> Lab<'a> {
     }
 
     /// The signature of `templates` under `group`, with thresholds that suit its spare digits.
-    pub fn signature<T: Products>(
+    pub fn signature<T: Pixel>(
         &self,
         templates: &[MapBuf<f32>],
         group: &impl Transformations,
-    ) -> Result<Signature<'static, BankBuf<T::Weight>, T::Cosine>> {
+    ) -> Result<Signature<'static, BankBuf<T::Weight>, Cosine>> {
         let orbits = BankBuf::orbits(templates, group)?;
         let cells = self.cells::<T>(&orbits)?;
-        Ok(Signature::new(orbits, T::COSINE, cells))
+        Ok(Signature::new(orbits, Cosine, cells))
     }
 
     /// Thresholds for these orbits, from the last spare digits, which are not templates if there are enough.
-    pub fn cells<T: Products>(
+    pub fn cells<T: Pixel>(
         &self,
         orbits: &impl AsBank<Coefficient = T::Weight>,
     ) -> Result<Cells<'static>> {
         let samples = self.samples::<T>(orbits.bank().shape().window.height)?;
-        let layer = Layer::new(orbits, T::COSINE);
+        let layer = Layer::new(orbits, Cosine);
         Ok(layer.calibrate(
             &samples,
             CELLS,
@@ -147,7 +146,7 @@ impl<'a> Lab<'a> {
         )?)
     }
 
-    pub fn samples<T: Products>(&self, side: usize) -> Result<Vec<MapBuf<T>>> {
+    pub fn samples<T: Pixel>(&self, side: usize) -> Result<Vec<MapBuf<T>>> {
         paint(&self.spare[self.spare.len().saturating_sub(20)..], side, || Warp::IDENTITY)
     }
 

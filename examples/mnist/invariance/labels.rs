@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 use ventral::host::{BankBuf, MapBuf};
 use ventral::models::Signature;
 use ventral::templates::{Sweep, Warp};
-use ventral::{Cells, Element, Encoder, Global, L1, L2, Layer, Max, Mean, Metric, Random};
+use ventral::{
+    Cells, Cosine, Element, Encoder, Global, L1, L2, Layer, Max, Mean, Metric, Pixel, Random,
+};
 
 use super::lab::{CELLS, CIRCLE, DIGIT, Lab, TURNING, any_turn, encode, flat, paint, square};
-use super::products::Products;
 use crate::report::{Axis, Chart, Report, Table, percent};
 use crate::statistics::{Estimate, means};
 
@@ -39,7 +40,7 @@ fn curve<E: Element>(
     steps.map(|step| lab.accuracy(&labelled, &test, labels_at(step), metric)).collect()
 }
 
-fn measure<T: Products>(
+fn measure<T: Pixel>(
     lab: &Lab,
     name: &str,
     side: usize,
@@ -57,7 +58,7 @@ fn measure<T: Products>(
     Ok(Condition { name: name.to_owned(), theory: None, curves })
 }
 
-fn measure_orbits<T: Products>(
+fn measure_orbits<T: Pixel>(
     lab: &Lab,
     name: &str,
     side: usize,
@@ -65,15 +66,15 @@ fn measure_orbits<T: Products>(
     warps: impl FnMut() -> Warp,
 ) -> Result<Condition> {
     let orbits = BankBuf::<T::Weight>::orbits(&lab.templates(side)?, &group)?;
-    let signature = Signature::new(&orbits, T::COSINE, lab.cells::<T>(&orbits)?);
-    let maxima = Signature::new(&orbits, T::COSINE, Cells::moments(1)).pooled_by(Max);
+    let signature = Signature::new(&orbits, Cosine, lab.cells::<T>(&orbits)?);
+    let maxima = Signature::new(&orbits, Cosine, Cells::moments(1)).pooled_by(Max);
     measure::<T>(lab, name, side, signature, maxima, warps)
 }
 
-fn conditions<T: Products>(lab: &Lab, random: &mut Random) -> Result<Vec<Condition>> {
+fn conditions<T: Pixel>(lab: &Lab, random: &mut Random) -> Result<Vec<Condition>> {
     // A layer that slides its templates pools over their shifts without storing them.
     let templates = BankBuf::<T::Weight>::orbits(&lab.templates(DIGIT)?, &[Warp::IDENTITY])?;
-    let sliding = Layer::new(&templates, T::COSINE).padding(DIGIT / 2, DIGIT / 2);
+    let sliding = Layer::new(&templates, Cosine).padding(DIGIT / 2, DIGIT / 2);
     let mut scratch = vec![0; sliding.calibration_bytes(square(DIGIT))?];
     let cells = sliding.calibrate(&lab.samples::<T>(DIGIT)?, CELLS, &mut scratch)?;
     let (signature, maxima) = (sliding.cells(cells).pool(Mean, Global), sliding.pool(Max, Global));
@@ -101,7 +102,7 @@ fn labels_for(curve: &[Estimate], accuracy: f64) -> Option<f64> {
     Some(((step - 1) as f64 + (accuracy - below) / (curve[step].mean - below)).exp2())
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let aligned = |digits| flat(&paint::<T>(digits, DIGIT, || Warp::IDENTITY)?);
     let oracle = curve(lab, [aligned(&lab.labelled)?, aligned(&lab.test)?], L2)?;
     let counts = || (0..oracle.len()).map(labels_at);

@@ -4,7 +4,6 @@ mod hierarchy;
 mod lab;
 mod labels;
 mod orbit;
-mod products;
 mod robustness;
 mod templates;
 #[cfg(test)]
@@ -17,10 +16,11 @@ use clap::Args;
 use serde_json::{Map, Value};
 use ventral::Random;
 
+use ventral::Pixel;
+
 use crate::options::{Options, Precision, Setup};
 use crate::report::{Report, progress};
 use lab::Lab;
-use products::Products;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Adds its section to the report, and returns its entry of `results.json`.
 type Experiment = fn(&Lab, &mut Random, &mut Report) -> Result<Value>;
 
-fn experiments<T: Products>(setup: &Setup) -> Result<()> {
+fn experiments<T: Pixel>(setup: &Setup) -> Result<()> {
     let experiments: [(&str, &str, Experiment); 7] = [
         ("orbit", "Invariance and selectivity", orbit::run::<T>),
         ("labels", "Invariance saves labels", labels::run::<T>),

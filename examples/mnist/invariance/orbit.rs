@@ -7,10 +7,9 @@ use maud::Markup;
 use serde_json::{Value, json};
 use ventral::host::MapBuf;
 use ventral::templates::{CyclicShifts, Flips, QuarterTurns, Transformations, Warp};
-use ventral::{AsMap, Random, Shape};
+use ventral::{AsMap, Pixel, Random, Shape};
 
 use super::lab::{CELLS, CIRCLE, Digit, Lab, TURNING, encode, paint, row_distances};
-use super::products::Products;
 use crate::report::{Palette, Picture, Report, Table, gallery};
 use crate::statistics::mean;
 
@@ -20,18 +19,14 @@ type Transform<T> = fn(&Digit, f32) -> Result<MapBuf<T>>;
 const SHIFTS: CyclicShifts = CyclicShifts::new(TURNING, TURNING);
 
 /// An exact group permutes the canvas's pixels.
-fn permuted<T: Products>(
-    digit: &Digit,
-    group: impl Transformations,
-    share: f32,
-) -> Result<MapBuf<T>> {
+fn permuted<T: Pixel>(digit: &Digit, group: impl Transformations, share: f32) -> Result<MapBuf<T>> {
     let upright = digit.on::<T>(TURNING, Warp::IDENTITY)?;
     let mut moved = upright.clone();
     group.warp((share * group.count() as f32) as usize).apply(&upright, &mut moved)?;
     Ok(moved)
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let (templates, digits) = (lab.templates(TURNING)?, lab.first(&lab.test, 20));
     let shifts = lab.signature::<T>(&templates, &SHIFTS)?;
     let turns = lab.signature::<T>(&templates, &QuarterTurns.times(Flips))?;
@@ -82,7 +77,7 @@ pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> 
 }
 
 /// Images above their signatures. All signatures rise alike from 0 to 1, which would hide how they differ.
-fn portraits<T: Products>(
+fn portraits<T: Pixel>(
     title: &str,
     images: &[MapBuf<T>],
     signatures: &MapBuf<f32>,

@@ -5,12 +5,11 @@ use serde_json::{Value, json};
 use ventral::host::{BankBuf, MapBuf};
 use ventral::models::Signature;
 use ventral::templates::{AsBank, quantise};
-use ventral::{Activation, AsMap, Cells, L1, L2, Pooling, Random, SoftMax};
+use ventral::{Activation, AsMap, Cells, Cosine, L1, L2, Pixel, Pooling, Random, SoftMax};
 
 use super::lab::{
     CIRCLE, LABELS, Lab, SETS_REACH, TURNING, any_turn, encode, flat, paint, standardised,
 };
-use super::products::Products;
 use crate::report::{Picture, Report, Table, bars, gallery, percent};
 use crate::statistics::Estimate;
 
@@ -29,11 +28,11 @@ fn coarse_frames(orbits: &BankBuf<f32>, bits: u32) -> Result<Vec<MapBuf<f32>>> {
     (0..shape.count * shape.frames).map(frame).collect()
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let labelled = paint::<T>(lab.first(&lab.labelled, SETS_REACH), TURNING, || any_turn(random))?;
     let test = paint::<T>(&lab.test, TURNING, || any_turn(random))?;
     let accuracy = |orbits: &BankBuf<T::Weight>, cells: Cells, pooling: Pooling| {
-        let signature = Signature::new(orbits, T::COSINE, cells).pooled_by(pooling);
+        let signature = Signature::new(orbits, Cosine, cells).pooled_by(pooling);
         lab.accuracy(&encode(&signature, &labelled)?, &encode(&signature, &test)?, LABELS, L1)
     };
 

@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 use ventral::host::MapBuf;
 use ventral::models::{signature_distance, templates_needed};
 use ventral::templates::Warp;
-use ventral::{AsMap, Random};
+use ventral::{AsMap, Pixel, Random};
 
 use super::lab::{CELLS, CIRCLE, Lab, TURNING, encode, noise, paint};
-use super::products::Products;
 use crate::report::{Axis, Chart, Report, Table};
 use crate::statistics::{Estimate, mean, means};
 
@@ -34,7 +33,7 @@ fn distances(signatures: &MapBuf<f32>, templates: Range<usize>) -> Result<Vec<f6
     pairs.map(|(a, b)| Ok(signature_distance(a, b)?.into())).collect()
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let images = paint::<T>(lab.first(&lab.test, 10), TURNING, || Warp::IDENTITY)?;
     let signature = lab.signature::<T>(&noise(TRIED + REFERENCE, TURNING, random)?, &CIRCLE)?;
     let signatures = encode(&signature, &images)?;

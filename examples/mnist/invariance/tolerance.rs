@@ -6,10 +6,9 @@ use serde_json::{Value, json};
 use ventral::host::{BankBuf, MapBuf};
 use ventral::models::Signature;
 use ventral::templates::{Gabor, Sweep, Transformations, Warp};
-use ventral::{Activation, Cells, Random, Shape};
+use ventral::{Activation, Cells, Cosine, Pixel, Random, Shape};
 
 use super::lab::{Lab, change, encode, paint, square, standardised};
-use super::products::Products;
 use crate::report::{Palette, Picture, Report, Table, gallery};
 use crate::statistics::mean;
 
@@ -41,13 +40,13 @@ fn templates(in_space: bool, in_frequency: bool, random: &mut Random) -> Result<
 }
 
 /// `(mean |x|)^2 / mean x^2` of the responses `x` along each orbit: near 0 if few frames respond, 1 if all do alike.
-fn activity<T: Products>(
+fn activity<T: Pixel>(
     templates: &[MapBuf<f32>],
     group: &impl Transformations,
     images: &[MapBuf<T>],
 ) -> Result<f64> {
     let orbits = BankBuf::<T::Weight>::orbits(templates, group)?;
-    let pooled = |cells| encode(&Signature::new(&orbits, T::COSINE, cells), images);
+    let pooled = |cells| encode(&Signature::new(&orbits, Cosine, cells), images);
     let (magnitudes, moments) =
         (pooled(Cells::single(Activation::Magnitude))?, pooled(Cells::moments(2))?);
     let pairs = magnitudes.as_slice().iter().zip(moments.as_slice().chunks(2));
@@ -56,7 +55,7 @@ fn activity<T: Products>(
     })))
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let scales = Sweep::scales((-OCTAVES).exp2(), OCTAVES.exp2(), SCALES);
     let group = scales.times(Sweep::shifts(PIXELS as f32, 2 * PIXELS + 1));
     // Scale by scale, from the smallest, each with every shift to the right.

@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 use ventral::host::MapBuf;
 use ventral::models::Signature;
 use ventral::templates::{Recording, Warp, sample};
-use ventral::{AsMap, BankShape, Element, L1, L2, Random};
+use ventral::{AsMap, BankShape, Cosine, Element, L1, L2, Pixel, Random};
 
 use super::lab::{DIGIT, Digit, LABELS, Lab, SETS_REACH, TEMPLATES, encode, flat, paint, square};
-use super::products::Products;
 use crate::report::{Axis, Chart, Palette, Picture, Report, Table, gallery, percent};
 use crate::statistics::{Estimate, means};
 
@@ -39,7 +38,7 @@ fn still(digits: &[Digit]) -> Result<Vec<MapBuf<f32>>> {
     paint(digits, FINE, || Warp::scale(2.0))
 }
 
-pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
+pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Result<Value> {
     let (watched, tested) = lab.classes.split_at(lab.classes.len() / 2);
     let (watched, tested) = (lab.only(watched), lab.only(tested));
     let labelled = paint::<T>(tested.first(&tested.labelled, SETS_REACH), SIDE, || Warp::IDENTITY)?;
@@ -60,7 +59,7 @@ pub fn run<T: Products>(lab: &Lab, random: &mut Random, report: &mut Report) -> 
             let frames = subjects.iter().map(|subject| wave::<f32>(subject, amplitude));
             orbits.push_centred(&frames.collect::<Result<Vec<_>>>()?)?;
         }
-        let signature = Signature::new(&orbits, T::COSINE, watched.cells::<T>(&orbits)?);
+        let signature = Signature::new(&orbits, Cosine, watched.cells::<T>(&orbits)?);
         let labelled = encode(&signature, &labelled)?;
         tests
             .iter()

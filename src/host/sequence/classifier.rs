@@ -48,7 +48,7 @@ pub struct SequenceClassifier<L> {
 }
 
 /// The label that fits a sequence best.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Verdict<'a, L> {
     /// The earliest learnt among equals.
     pub label: &'a L,

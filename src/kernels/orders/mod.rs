@@ -1,4 +1,5 @@
-//! The three ways to fill the lanes: with templates, with placements, or with a window's elements.
+//! The ways to fill the lanes: with templates, with a window's elements, or with placements, which
+//! may share their loads (`stacked`) or their sums (`running`) with the rows below.
 
 mod elements;
 mod placements;
@@ -108,10 +109,8 @@ fn after_rows<S: Simd, T: Term>(
         _ => rest.insert(Job { placements: grid.band(done, grid.rows - done), ..*job }),
     };
     let responses = &mut responses[done * grid.columns..];
-    // An ordered term must choose alike on every backend.
-    let lanes = if T::ORDERED { MAX_LANES } else { S::LANES };
     if const { T::ELEMENT_BYTES != 2 && (S::LANES > 1 || T::ORDERED) }
-        && placements_are_cheaper::<T>(job, lanes)
+        && placements_are_cheaper::<S, T>(job)
     {
         let few = Few {
             bytes: template.bytes,
@@ -142,16 +141,23 @@ fn tiles<T: Term>(Job { placements, .. }: &Job, lanes: usize) -> u64 {
 }
 
 #[inline(always)]
-fn placements_are_cheaper<T: Term>(job: &Job, lanes: usize) -> bool {
+fn placements_are_cheaper<S: Simd, T: Term>(job: &Job) -> bool {
     /// What starting a line and summing across the lanes cost, in vector steps.
     const LINE: u64 = 2;
     const LANE_SUM: u64 = 8;
-    let (places, lines, steps) =
-        (job.placements.count() as u64, job.window.lines as u64, job.window.steps_per_line());
+    let (lines, steps) = (job.window.lines as u64, job.window.steps_per_line());
+    // The two orders round differently, so an ordered term chooses by what no backend, band or row
+    // stride changes: as if the widest backend had an endless row.
+    let (lanes, places, vectors) = if T::ORDERED {
+        (MAX_LANES, MAX_LANES as u64, job.placements.column_pitch as u64)
+    } else {
+        (S::LANES, job.placements.count() as u64, 4 * tiles::<T>(job, S::LANES))
+    };
     let per_placement = lines * (steps.div_ceil(lanes) as u64 + LINE) + LANE_SUM;
-    places > 1
+    // Two patches have no pitch, and their lines are not padded to whole steps.
+    job.placements.column_pitch > 0
         && steps < LONG_LINE
-        && 4 * tiles::<T>(job, lanes) * lines * (steps as u64) < places * per_placement
+        && vectors * lines * (steps as u64) < places * per_placement
 }
 
 /// The weights of a piece's steps, each in every lane.

@@ -174,7 +174,7 @@ impl OfDifference for AnyPower {
     }
 }
 
-/// `pixel * template`, or `pixel * pixel` with `OF_PIXELS`.
+/// `pixel * template`, or the square of the scaled pixel with `OF_PIXELS`.
 #[derive(Clone, Copy)]
 pub struct Multiply<const OF_PIXELS: bool>;
 pub type Product = Multiply<false>;
@@ -197,8 +197,10 @@ impl<const OF_PIXELS: bool> Term for Multiply<OF_PIXELS> {
         sum: Sum<S>,
         pixels: S::Vector,
         template: S::Vector,
-        _: S::Vector,
+        scale: S::Vector,
     ) -> Sum<S> {
-        [s.mul_add_f32(pixels, if OF_PIXELS { pixels } else { template }, sum[0]), sum[1]]
+        let scaled = s.mul_f32(pixels, scale);
+        let (a, b) = if OF_PIXELS { (scaled, scaled) } else { (pixels, template) };
+        [s.mul_add_f32(a, b, sum[0]), sum[1]]
     }
 }

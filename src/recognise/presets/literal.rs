@@ -104,6 +104,9 @@ impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
                 };
             }
         }
+        if image.iter().all(|pixel| *pixel == image[0]) {
+            return Ok(false);
+        }
         self.0.encode_image(image, cast_slice_mut(features), arena).map(|()| true)
     }
 

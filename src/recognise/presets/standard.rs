@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::format::{Reader, Tag, Writer};
 use crate::kernels::activate::Activation;
 use crate::kernels::elastic::{self, CELLS, CHANNELS, Elastic, FULL_SCALE, MARGIN};
-use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region, Tuning};
+use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
 use crate::prepare::{Ink, Preparation};
@@ -59,10 +59,7 @@ impl<T: Pixel> Default for Standard<'_, T> {
     }
 }
 
-impl<T: Pixel> Standard<'_, T>
-where
-    Dot: Tuning<T::Weight>,
-{
+impl<T: Pixel> Standard<'_, T> {
     pub(super) const CELLS_SCRATCH_BYTES: usize = {
         let plan = Plan::new::<T::Weight>(SQUARE, LINES.shape).padding(PADDING, PADDING);
         let layer = plan.cells(1).pool(Pooling::Mean, POOLED).scratch_bytes();
@@ -107,18 +104,12 @@ where
     }
 }
 
-impl<'a, T: Pixel> Preset<'a> for Standard<'a, T>
-where
-    Dot: Tuning<T::Weight>,
-{
+impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
     const NAME: &'static str = "standard";
     const TAG: Tag = *b"stnd";
 }
 
-impl<'a, T: Pixel> Machinery<'a> for Standard<'a, T>
-where
-    Dot: Tuning<T::Weight>,
-{
+impl<'a, T: Pixel> Machinery<'a> for Standard<'a, T> {
     const PIXEL_BYTES: usize = size_of::<T>();
     const LAYOUT: Layout =
         Layout { feature_words: CELLS * CHANNELS * size_of::<T>() / 4, linked: true };

@@ -87,3 +87,7 @@ pub use random::Random;
 pub use recognise::{Recogniser, Standard, Tiny};
 pub use simd::Backend;
 pub use templates::{Bank, BankShape, Templates};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;

@@ -1,6 +1,8 @@
 //! The papers' experiments on MNIST, or on any data set in its format.
 
 mod data;
+#[path = "../support/exit.rs"]
+mod exit;
 mod features;
 mod few_shot;
 mod invariance;
@@ -55,11 +57,5 @@ impl Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            report::note(format!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    exit::code(Cli::parse().run())
 }

@@ -1,19 +1,21 @@
 //! Teaches a recogniser symbols from pictures, and asks it about others.
 
 mod ask;
+#[path = "../support/exit.rs"]
+mod exit;
 mod learn;
 mod model;
 mod pictures;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser};
+use exit::note;
 
 /// Learns symbols from a few pictures of each, and names the symbol in other pictures.
 ///
@@ -56,26 +58,6 @@ impl Command {
     }
 }
 
-/// A line on standard error. Unlike `eprintln!`, it survives a closed pipe.
-fn note(line: impl Display) {
-    if !cfg!(test) {
-        let _ = writeln!(io::stderr(), "{line}");
-    }
-}
-
 fn main() -> ExitCode {
-    match Command::parse().run(&mut io::stdout().lock()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            note(format!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    exit::code(Command::parse().run(&mut io::stdout().lock()))
 }

@@ -19,12 +19,8 @@ pub use chart::{Axis, Chart};
 pub use picture::{Palette, Picture, gallery};
 pub use table::{Table, percent};
 
+pub use crate::exit::note;
 use crate::options::Setup;
-
-/// A line on standard error. Unlike `eprintln!`, it survives a closed pipe.
-pub fn note(line: impl Display) {
-    let _ = say(io::stderr(), line);
-}
 
 /// The test runner captures only what `println!` prints, so tests stay silent.
 fn say(mut stream: impl Write, text: impl Display) -> io::Result<()> {

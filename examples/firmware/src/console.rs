@@ -17,7 +17,11 @@ impl Word for &str {
 impl Word for u32 {
     #[inline(never)]
     fn print(self) {
-        itoa::Buffer::new().format(self).print();
+        // A formatting crate's tables would take 300 bytes of flash.
+        if self >= 10 {
+            (self / 10).print();
+        }
+        print(&[b'0' + (self % 10) as u8]);
     }
 }
 

@@ -117,8 +117,8 @@ impl Tiles for Chip {
         if channels == 0 || !channels.is_multiple_of(4) {
             return false;
         }
-        assert!(super::holds(sums.len(), cells, sums_step, channels));
-        assert!(super::holds(roots.len(), cells, roots_step, channels));
+        super::check_room(sums.len(), cells, sums_step, channels);
+        super::check_room(roots.len(), cells, roots_step, channels);
         for cell in 0..cells {
             // SAFETY: it reads and writes `channels` elements of a cell, and all were just checked.
             unsafe {

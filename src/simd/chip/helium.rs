@@ -2,7 +2,7 @@
 
 use core::arch::asm;
 
-use super::{Block, ByteSum, Chip, PANEL_STEPS, Sweep, Tiles, Walk, holds, next_placement};
+use super::{Block, ByteSum, Chip, PANEL_STEPS, Sweep, Tiles, Walk, check_room, next_placement};
 
 impl Tiles for Chip {
     const NAME: &str = "helium";
@@ -109,8 +109,8 @@ impl Tiles for Chip {
         [cells, channels]: [usize; 2],
         divisor: u32,
     ) -> bool {
-        assert!(holds(sums.len(), cells, sums_step, channels));
-        assert!(holds(roots.len(), cells, roots_step, channels));
+        check_room(sums.len(), cells, sums_step, channels);
+        check_room(roots.len(), cells, roots_step, channels);
         // The loop moves each pointer by whole vectors.
         let moved = channels.next_multiple_of(4);
         // SAFETY: the predicate keeps each cell within `channels`, and all cells were just checked.

@@ -112,8 +112,8 @@ impl Sweep<'_> {
     #[inline(always)]
     fn cursor(self) -> Cursor {
         let Self { count, pixels, pitch, offsets: [a, b, c], sums, sums_step, start } = self;
-        assert!(holds(pixels.len(), count, pitch, a.max(b).max(c).saturating_add(4)));
-        assert!(holds(sums.len(), count, sums_step, size_of::<Block>() / 4));
+        check_room(pixels.len(), count, pitch, a.max(b).max(c).saturating_add(4));
+        check_room(sums.len(), count, sums_step, size_of::<Block>() / 4);
         let sums_step = sums_step.wrapping_mul(4);
         let sums = sums.as_mut_ptr().cast::<Block>().wrapping_byte_sub(sums_step);
         let (earlier, earlier_step) =
@@ -137,11 +137,13 @@ impl Sweep<'_> {
     }
 }
 
-/// Whether `len` elements hold one or more items of `item_len`, `step` apart.
+/// # Panics
+/// Unless `len` elements hold one or more items of `item_len`, `step` apart.
 #[inline(always)]
-fn holds(len: usize, count: usize, step: usize, item_len: usize) -> bool {
+fn check_room(len: usize, count: usize, step: usize, item_len: usize) {
     let last = count.checked_sub(1).and_then(|last| last.checked_mul(step));
-    last.zip(len.checked_sub(item_len)).is_some_and(|(last, room)| last <= room)
+    let fits = last.zip(len.checked_sub(item_len)).is_some_and(|(last, room)| last <= room);
+    assert!(fits, "a tile left its slice");
 }
 
 /// With a [`Cursor`] on top of the stack, advances it, and leaves the placement's four steps in r12, r5,

@@ -40,8 +40,8 @@ impl<'a> Strips<'a> {
     ) -> Self {
         let side = |start, blocks: usize, strips: Axis, step: usize| {
             let strip_len = len.wrapping_sub(1).wrapping_mul(step).wrapping_add(1);
-            assert!(super::holds(blocks, len, step, 1));
-            assert!(super::holds(blocks, strips.0, strips.1, strip_len));
+            super::check_room(blocks, len, step, 1);
+            super::check_room(blocks, strips.0, strips.1, strip_len);
             Side { start, strips, step: step.wrapping_mul(size_of::<Block>()) }
         };
         let sides = [

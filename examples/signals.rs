@@ -3,6 +3,13 @@
 //! The recordings are simulated. Each is a map of 1 x samples x 3, so the layers that read text
 //! and pictures read it too.
 
+#[path = "support/exit.rs"]
+mod exit;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
 use ventral::classify::Store;
 use ventral::host::{BankBuf, MapBuf};
 use ventral::sequence::Parts;
@@ -28,7 +35,16 @@ fn record(gesture: &str, random: &mut Random) -> Result<MapBuf<f32>> {
     })
 }
 
-fn main() -> Result<()> {
+/// Tells simulated gestures apart in accelerometer recordings, from one example each.
+#[derive(Parser)]
+struct Arguments;
+
+fn main() -> ExitCode {
+    Arguments::parse();
+    exit::code(run())
+}
+
+fn run() -> anyhow::Result<()> {
     let random = &mut Random::new(0);
     let examples =
         GESTURES.iter().map(|gesture| record(gesture, random)).collect::<Result<Vec<_>>>()?;
@@ -51,7 +67,7 @@ fn main() -> Result<()> {
             encoder.apply(&record(gesture, random)?, &mut features, &mut scratch)?;
             right += usize::from(store.classify::<1>(&features, L2)? == Some(&gesture));
         }
-        println!("{gesture}: {right} of 100 recognised");
+        writeln!(io::stdout(), "{gesture}: {right} of 100 recognised")?;
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 #[path = "../support/exit.rs"]
 mod exit;
+#[path = "../support/picture.rs"]
+mod picture;
 mod pictures;
 #[cfg(test)]
 mod tests;
@@ -41,7 +43,7 @@ struct Arguments {
     #[arg(long, value_name = "DISTANCE")]
     threshold: Option<f32>,
     /// The exponent of the distance, which runs from 0 to 1: at least 1, or inf
-    #[arg(long, default_value_t = 2.0)]
+    #[arg(long, default_value_t = 2.0, requires = "image")]
     p: f32,
     /// Ignore changes of light: the distance is 1 minus the correlation coefficient
     #[arg(long, conflicts_with = "p")]
@@ -90,8 +92,11 @@ impl Arguments {
         };
         let mask = pictures::mask(&template, self.mask.as_deref())?;
         let colour = !self.grey && pictures::has_colour(&image) && pictures::has_colour(&template);
-        let (frame, template) =
-            (pictures::to_map(&image, colour)?, pictures::to_map(&template, colour)?);
+        let backdrop = pictures::backdrop(&image);
+        let (frame, template) = (
+            pictures::to_map(&image, colour, backdrop)?,
+            pictures::to_map(&template, colour, backdrop)?,
+        );
         let measure = if self.correlation { Measure::Correlation } else { Lp::new(self.p)?.into() };
 
         let poses = self.poses();

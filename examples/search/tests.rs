@@ -53,3 +53,13 @@ fn faults_are_named() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn ink_on_transparency_stands_out_in_black_and_in_white() {
+    for ink in [0, 255] {
+        let image =
+            image::RgbaImage::from_fn(2, 1, |x, _| [ink, ink, ink, 255 * x as u8].into()).into();
+        let map = pictures::to_map(&image, false, pictures::backdrop(&image)).unwrap();
+        assert_eq!(map.as_slice(), [!ink, ink]);
+    }
+}

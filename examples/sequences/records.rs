@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::bufread::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
+use ventral::host::SequenceClassifier;
+
 use crate::exit::note;
 use crate::{fasta, table};
 
@@ -27,8 +29,10 @@ pub struct Record {
 impl Record {
     /// Accents and white space take one form, whatever program saved them.
     pub fn new(label: &str, text: &str, line: u64) -> Self {
-        let tidy =
-            |field: &str| field.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect();
+        let tidy = |field: &str| {
+            let spaced = field.split_whitespace().flat_map(|word| [" ", word]).skip(1);
+            spaced.collect::<String>().nfc().collect()
+        };
         Self { label: tidy(label), text: tidy(text), line }
     }
 }
@@ -52,8 +56,19 @@ pub fn read_labelled(path: &Path) -> Result<Vec<Record>> {
             }
             seen.push(label);
         }
+        let most = SequenceClassifier::<()>::MAX_LABELS;
+        ensure!(spellings.len() <= most, "{} has more than {most} labels", path.display());
         ensure!(!label.is_empty(), "{}, line {line}: there is no label", path.display());
         ensure!(!text.is_empty(), "{}, line {line}: {label} has no sequence", path.display());
+    }
+    if let [first, rest @ ..] = &records[..]
+        && rest.len() >= 2 * spellings.len()
+        && rest.iter().all(|record| record.label != first.label)
+    {
+        note(format!(
+            "Line {} is the only example of {}. If it holds headings, name them label and text.",
+            first.line, first.label
+        ));
     }
     Ok(records)
 }

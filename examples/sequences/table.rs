@@ -13,9 +13,13 @@ const TEXT_HEADINGS: [&str; 9] =
     ["text", "sequence", "seq", "snippet", "sentence", "message", "content", "query", "dna"];
 /// Titles and headings lie within this many rows of the top.
 const TOP_ROWS: usize = 10;
+const MAX_FIELDS: usize = 100_000;
 
 pub fn parse(text: &str) -> Result<Vec<Record>> {
     let separator = separator(text);
+    let is_too_wide =
+        |row: &str| row.len() > MAX_FIELDS && row.matches(separator).nth(MAX_FIELDS).is_some();
+    ensure!(!text.lines().any(is_too_wide), "a row has more than {MAX_FIELDS} fields");
     let stray_quote = stray_quote(text, separator);
     // Programs that write tabs often leave quotation marks as they are.
     if let (Some(line), false) = (stray_quote, separator == '\t') {
@@ -27,11 +31,30 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
     let mut rows = reader.records().filter(|row| !row.as_ref().is_ok_and(|row| filled(row) == 0));
     let top = rows.by_ref().take(TOP_ROWS).collect::<Result<Vec<_>, _>>()?;
 
-    let headings = top.iter().enumerate().find_map(|(index, row)| Some((index, columns(row)?)));
-    let start = match headings {
-        Some((index, _)) => index + 1,
-        None => top.iter().take_while(|row| filled(row) < 2).count(),
+    let mut headings = top.iter().enumerate().find_map(|(index, row)| Some((index, columns(row)?)));
+    if let Some((index, _)) = headings {
+        let alike = top[..index].iter().filter(|row| filled(row) == filled(&top[index])).count();
+        ensure!(
+            alike < 2,
+            "line {} looks like headings, but rows like it come first; put headings in the first row",
+            line(&top[index])
+        );
+    } else if let Some(index) = top.iter().position(|row| filled(row) >= 2)
+        && let Some(text) = heading(&top[index], &TEXT_HEADINGS)
+    {
+        ensure!(filled(&top[index]) == 2, "line {}: no column is named label", line(&top[index]));
+        headings = Some((index, [1 - text, text]));
+    }
+    // A row with no text is a title, unless other rows have its label.
+    let is_title = |row: &&StringRecord| {
+        filled(row) < 2
+            && top
+                .iter()
+                .filter(|other| other.get(0) == row.get(0))
+                .all(|other| filled(other) < 2 || row[0].is_empty())
     };
+    let start =
+        headings.map_or_else(|| top.iter().take_while(is_title).count(), |(index, _)| index + 1);
     let (titles, top) = top.split_at(start);
     for title in &titles[..start - usize::from(headings.is_some())] {
         note(format!("Line {} has no text and is taken as a title.", line(title)));
@@ -43,7 +66,8 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
     ensure!(
         headings.is_some()
             || top.len() < 3
-            || top.iter().any(|row| filled(row) != filled(&top[0]))
+            || top.iter().any(|row| filled(row) < filled(&top[0]))
+            || 2 * top.iter().filter(|row| filled(row) == filled(&top[0])).count() <= top.len()
             || filled(&top[0]) <= text + 1,
         "it has {} columns; name two of them label and text in a first row",
         filled(&top[0])
@@ -115,12 +139,13 @@ fn stray_quote(text: &str, separator: char) -> Option<usize> {
 
 /// The columns of the label and the text, if `row` names them.
 fn columns(row: &StringRecord) -> Option<[usize; 2]> {
-    let find = |names: &[&str]| {
-        names
-            .iter()
-            .find_map(|name| row.iter().position(|field| field.trim().eq_ignore_ascii_case(name)))
-    };
-    Some([find(&LABEL_HEADINGS)?, find(&TEXT_HEADINGS)?])
+    Some([heading(row, &LABEL_HEADINGS)?, heading(row, &TEXT_HEADINGS)?])
+}
+
+fn heading(row: &StringRecord, names: &[&str]) -> Option<usize> {
+    names
+        .iter()
+        .find_map(|name| row.iter().position(|field| field.trim().eq_ignore_ascii_case(name)))
 }
 
 /// The number of fields, without the blank ones at the end.

@@ -40,6 +40,7 @@ fn tables_in_any_dress() {
         assert_reads(utf16.flat_map(u16::to_le_bytes).collect::<Vec<_>>(), &expected);
     }
     assert_reads("a\t\"Stop\nb\tnow\"\n", &[("a", "\"Stop"), ("b", "now\"")]);
+    assert_reads("text,mood\nthe cat,en\n", &[("en", "the cat")]);
     assert_reads(">50\told\n<50\tyoung\n", &[(">50", "old"), ("<50", "young")]);
 }
 
@@ -63,6 +64,10 @@ fn faults_are_named() {
         (b"a\tone\nb two\n", "line 2"),
         (b"a,\"one\nb,two\n", "line 1"),
         (b"1,a,x\n2,b,y\n3,c,z\n", "3 columns"),
+        (b"1,a,x\n2,b,y, too\n3,c,z\n", "3 columns"),
+        (b"id,mood,text\n1,a,x\n", "no column is named label"),
+        (b"a\tx\nb\ty\ntype\tmessage\n", "line 3 looks like headings"),
+        (b"a\t\na\tx\n", "a has no sequence"),
         (b"the text of the first row\ta\n", "before the label"),
         (b">a\nAC\n>b\n", "b has no sequence"),
         (b">a\nAC\n<html>\n", "line 3"),

@@ -27,6 +27,9 @@ impl Judge {
     /// The label, or `None` for unknown. A blank picture matches nothing, so the first class wins the tie.
     fn answer(&self, model: &dyn Model, picture: &Picture) -> Result<(Option<String>, Confidence)> {
         let ranking = model.classify(picture)?;
+        if ranking.best().is_none() {
+            note("a picture is blank, so it matches nothing");
+        }
         let label = match ranking.best() {
             _ if self.reject => ranking.known().map(|known| known.label),
             Some(best) => Some(best.label),

@@ -5,6 +5,8 @@ mod ask;
 mod exit;
 mod learn;
 mod model;
+#[path = "../support/picture.rs"]
+mod picture;
 mod pictures;
 #[cfg(test)]
 mod tests;

@@ -97,10 +97,10 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
     }
 }
 
-/// Replaces the file in one step, so that an interrupted save leaves the old model.
+/// Replaces the file in one step, so that an interrupted save leaves the old model. A link is followed.
 pub fn save(file: &[u8], path: &Path) -> Result<()> {
     let replace = || {
-        let mut target = AtomicWriteFile::open(path)?;
+        let mut target = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
         target.write_all(file)?;
         target.commit()
     };

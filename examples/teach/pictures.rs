@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use image::{DynamicImage, ImageDecoder, ImageReader, Limits};
+use anyhow::{Context, Result, ensure};
+use image::{DynamicImage, RgbaImage};
 use indicatif::{ProgressBar, ProgressFinish};
 use ventral::host::MapBuf;
 use ventral::prepare::grey_from_rgba;
 use ventral::{AsMap, Shape};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::note;
+use crate::{note, picture};
 
 /// Larger pictures are scaled down to this, which is far more than a recogniser looks at.
 pub const LONGEST_SIDE: u32 = 4096;
@@ -19,23 +19,29 @@ pub type Picture = MapBuf<u8>;
 
 /// A picture in grey, turned upright as its camera says, with no side above `longest_side`.
 pub fn read(path: &Path, longest_side: u32) -> Result<Picture> {
-    let decode = || {
-        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
-        Limits::default().reserve(decoder.total_bytes()).context("it would take over 512 MiB")?;
-        let orientation = decoder.orientation()?;
-        let mut image = DynamicImage::from_decoder(decoder)?;
-        if image.width().max(image.height()) > longest_side {
-            image = image.thumbnail(longest_side, longest_side);
-        }
-        image.apply_orientation(orientation);
-        let image = image.into_rgba8();
-        let mut grey =
-            MapBuf::zeros(Shape::new(image.height() as usize, image.width() as usize, 1))?;
-        grey_from_rgba(image.as_chunks().0, grey.as_mut_slice())?;
-        anyhow::Ok(grey)
-    };
-    // The decoders' messages already repeat their causes.
-    decode().map_err(|error| anyhow!("cannot read {} as a picture: {error}", path.display()))
+    let (mut image, orientation) = picture::open(path, 512)?;
+    if image.width().max(image.height()) > longest_side {
+        image = image.thumbnail(longest_side, longest_side);
+    }
+    image.apply_orientation(orientation);
+    let image = into_bytes(image);
+    let mut grey = MapBuf::zeros(Shape::new(image.height() as usize, image.width() as usize, 1))?;
+    grey_from_rgba(image.as_chunks().0, grey.as_mut_slice())?;
+    Ok(grey)
+}
+
+/// Sensors often fill only the low bits of 16-bit samples, so those are stretched first.
+fn into_bytes(image: DynamicImage) -> RgbaImage {
+    if image.color().bytes_per_pixel() != 2 * image.color().channel_count() {
+        return image.into_rgba8();
+    }
+    let mut deep = image.into_rgba16();
+    let brightest =
+        deep.pixels().flat_map(|pixel| &pixel.0[..3]).max().map_or(255, |most| 255.max(*most));
+    deep.pixels_mut()
+        .flat_map(|pixel| &mut pixel.0[..3])
+        .for_each(|level| *level *= u16::MAX / brightest);
+    DynamicImage::from(deep).into_rgba8()
 }
 
 /// A file and the class that it is said to show.
@@ -58,7 +64,12 @@ pub fn labelled_files(folder: &Path) -> Result<Vec<Labelled>> {
         match entry {
             Err(error) => note(format!("skipped: {error}")),
             Ok(entry) => match (entry.depth(), entry.file_type().is_file()) {
-                (1, false) => label = entry.file_name().to_string_lossy().into_owned(),
+                (1, false) => {
+                    let name = entry.file_name().to_str().map(str::to_owned);
+                    label = name.with_context(|| {
+                        format!("the name of {:?} is not Unicode; rename it", entry.path())
+                    })?;
+                }
                 (1, true) => {
                     note(format!("skipped: {} is in no class's sub-folder", entry.path().display()))
                 }

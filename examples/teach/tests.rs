@@ -217,3 +217,20 @@ fn a_label_stays_in_its_column() {
     teach(&folder, "learn @/classes --model @/model").unwrap();
     assert_eq!(label(&folder, "@/up.png"), r"up\tand\naway");
 }
+
+#[test]
+fn a_cut_jpeg_is_refused_and_faint_16_bit_samples_are_stretched() {
+    let folder = tempdir().unwrap();
+    let [jpeg, png] = ["cut.jpg", "faint.png"].map(|name| folder.path().join(name));
+    image::GrayImage::from_fn(64, 64, |x, y| [(x * y) as u8].into()).save(&jpeg).unwrap();
+    let whole = fs::read(&jpeg).unwrap();
+    assert!(pictures::read(&jpeg, 64).is_ok());
+    fs::write(&jpeg, &whole[..whole.len() * 3 / 4]).unwrap();
+    assert!(pictures::read(&jpeg, 64).unwrap_err().to_string().contains("cut short"));
+
+    image::ImageBuffer::<image::Luma<u16>, _>::from_vec(2, 1, vec![0, 255])
+        .unwrap()
+        .save(&png)
+        .unwrap();
+    assert_eq!(pictures::read(&png, 64).unwrap().as_slice(), [0, 255]);
+}

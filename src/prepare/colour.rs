@@ -5,7 +5,8 @@ use crate::error::{Result, same};
 /// Writes one grey pixel for each red, green, blue and alpha pixel.
 ///
 /// Transparent parts count as white paper, unless the symbol is drawn in one tone on transparency:
-/// then its opacity is the picture, whatever its colour. The result is the luminance, or one colour
+/// then its opacity is the picture, whatever its colour. Around an opaque card, as of an icon or a
+/// window, they count as more of the card. The result is the luminance, or one colour
 /// channel where that has twice the contrast, as for yellow on white.
 ///
 /// ```
@@ -19,31 +20,54 @@ use crate::error::{Result, same};
 /// If the lengths differ.
 pub fn grey_from_rgba(pixels: &[[u8; 4]], grey: &mut [u8]) -> Result<()> {
     same("the number of grey pixels", pixels.len(), grey.len())?;
+    let paper = card_colour(pixels).unwrap_or([u8::MAX; 3]);
     let (mut on_paper, mut opaque) = (Ranges::EMPTY, Ranges::EMPTY);
     let mut most_transparent = u8::MAX;
     for &pixel in pixels {
-        let tones = tones(pixel);
+        let tones = tones(pixel, paper);
         on_paper.include(tones);
         most_transparent = most_transparent.min(pixel[3]);
         if pixel[3] == u8::MAX {
             opaque.include(tones);
         }
     }
-    let is_stencil = most_transparent == 0 && opaque.contrast(opaque.clearest()) < 64;
+    let is_stencil = most_transparent < 64 && opaque.contrast(opaque.clearest()) < 64;
     let tone = on_paper.clearest();
     for (grey, &pixel) in grey.iter_mut().zip(pixels) {
-        *grey = if is_stencil { !pixel[3] } else { tones(pixel)[tone] };
+        *grey = if is_stencil { !pixel[3] } else { tones(pixel, paper)[tone] };
     }
     Ok(())
 }
 
+/// The median colour of the opaque pixels, if there are others and the opaque ones are nearly a rectangle.
+fn card_colour(pixels: &[[u8; 4]]) -> Option<[u8; 3]> {
+    let runs = || pixels.split(|pixel| pixel[3] < u8::MAX).filter(|run| !run.is_empty());
+    let (count, longest, opaque) = runs().fold((0u64, 0, 0), |(count, longest, opaque), run| {
+        (count + 1, longest.max(run.len() as u64), opaque + run.len() as u64)
+    });
+    // Rows that span the picture join into one run, so such a card is measured against the whole.
+    let room = (count * longest).min(pixels.len() as u64);
+    (opaque > 0 && opaque < pixels.len() as u64 && 20 * opaque >= 17 * room).then(|| {
+        core::array::from_fn(|channel| {
+            let below =
+                |level: u8| runs().flatten().filter(|pixel| pixel[channel] < level).count() as u64;
+            (0..8).rev().fold(0, |median, bit| {
+                if 2 * below(median | 1 << bit) <= opaque { median | 1 << bit } else { median }
+            })
+        })
+    })
+}
+
 const LUMINANCE: usize = 3;
 
-/// Red, green, blue and luminance, on white paper.
+/// Red, green, blue and luminance, on `paper`.
 #[inline]
-fn tones([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
-    let [red, green, blue] =
-        [red, green, blue].map(|level| 255 - u16::from(!level) * u16::from(alpha) / 255);
+fn tones(pixel: [u8; 4], paper: [u8; 3]) -> [u8; 4] {
+    let [red, green, blue] = core::array::from_fn(|channel| {
+        let alpha = u16::from(pixel[3]);
+        255 - (u16::from(!pixel[channel]) * alpha + u16::from(!paper[channel]) * (255 - alpha))
+            / 255
+    });
     [red, green, blue, (77 * red + 150 * green + 29 * blue) >> 8].map(|level| level as u8)
 }
 

@@ -139,3 +139,15 @@ proptest! {
         prop_assert!(strongest == Some(&0) || (shows && strongest == Some(&255)));
     }
 }
+
+#[test]
+fn transparency_around_a_card_is_more_of_the_card() {
+    let pixel = |index: usize| match (index / 20).abs_diff(10).max((index % 20).abs_diff(10)) {
+        0..2 => [255; 4],
+        2..7 => [10, 10, 10, 255],
+        _ => [0; 4],
+    };
+    let mut grey = [0; 400];
+    ventral::prepare::grey_from_rgba(&core::array::from_fn::<_, 400, _>(pixel), &mut grey).unwrap();
+    assert_eq!([grey[0], grey[5 * 20 + 5], grey[10 * 20 + 10]], [10, 10, 255]);
+}

@@ -35,6 +35,17 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
                     Lattice::new(&all[plane * ROOM..], [(height, span), (count, step)], run_bytes);
                 let target =
                     &mut target[plane * fold.plane_step + (row * runs + run) * run_bytes..];
+                if step == 2 * run_bytes && matches!(run_bytes, 1 | 4) {
+                    let halve =
+                        if run_bytes == 1 { every_other::<1, 2> } else { every_other::<4, 8> };
+                    for y in 0..height {
+                        halve(
+                            &all[plane * ROOM + y * span..],
+                            &mut target[y * runs * run_bytes..][..count * run_bytes],
+                        );
+                    }
+                    continue;
+                }
                 let to = LatticeMut::new(
                     target,
                     [(height, runs * run_bytes), (count, run_bytes)],
@@ -47,6 +58,13 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
                 }
             }
         }
+    }
+}
+
+/// The commonest pick, in a form that the compiler turns into shuffles.
+fn every_other<const CELL: usize, const PAIR: usize>(from: &[u8], to: &mut [u8]) {
+    for (pair, cell) in from.as_chunks::<PAIR>().0.iter().zip(to.as_chunks_mut::<CELL>().0) {
+        cell.copy_from_slice(&pair[..CELL]);
     }
 }
 
@@ -70,8 +88,9 @@ fn pick(mut from: Lattice<u8, 2>, mut to: LatticeMut<u8, 2>, copy: impl Fn(&[u8]
 pub fn regrouped(folder: Folder, _planes: usize, fold: &Fold, source: &[u8], target: &mut [u8]) {
     const LONG: usize = 128;
     const STRETCH: usize = 256;
+    const LONGEST_CELL: usize = 32;
     let (members, cell) = fold.members;
-    if fold.runs.0 > 1 || cell > THIN || members < LONG {
+    if fold.runs.0 > 1 || cell > LONGEST_CELL || members < LONG {
         return if cfg!(portable_backend) {
             dense(folder, 1, fold, source, target)
         } else {
@@ -89,7 +108,7 @@ pub fn regrouped(folder: Folder, _planes: usize, fold: &Fold, source: &[u8], tar
         target[kept * cell..][..left].copy_from_slice(&source[stretches * kept * cell..][..left]);
         kept + members % kept
     };
-    let (mut wide, mut narrow) = ([0; 2 * STRETCH], [0; 2 * 8 * THIN]);
+    let (mut wide, mut narrow) = ([0; 2 * STRETCH], [0; 2 * 8 * LONGEST_CELL]);
     for row in 0..fold.rows.0 {
         let members = shorten(
             members,

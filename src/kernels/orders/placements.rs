@@ -164,7 +164,8 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
             let mut words = words.take(0);
             for step in 0..piece.steps {
                 add!(line, words, vector => {
-                    let rest = map.get(line * line_stride + 4 * step + vector * spread..).unwrap_or_default();
+                    // A masked load from an empty slice's dangling address takes hundreds of cycles.
+                    let rest = &map[(line * line_stride + 4 * step + vector * spread).min(map.len())..];
                     s.load_first(rest, rest.len().min(S::BYTES))
                 });
             }

@@ -96,25 +96,17 @@ fn unpacked(bank: Bank<f32>) -> Vec<Grid> {
     templates.collect()
 }
 
-fn serre<T: Pixel>() -> (Serre<'static, T>, MapBuf<T>) {
+fn serre<T: Pixel>(storage: &mut Vec<u8>) -> (Serre<'_, T>, MapBuf<T>) {
     let [source, image] = two_images::<T>(68);
     let mut scratch = vec![0; Serre::<T>::scratch_bytes_for(2, source.shape())];
-    (
-        Serre::draw(
-            2,
-            &[source],
-            3,
-            Vec::leak(vec![0; Serre::<T>::storage_bytes(2)]),
-            &mut scratch,
-        )
-        .unwrap(),
-        image,
-    )
+    storage.resize(Serre::<T>::storage_bytes(2), 0);
+    (Serre::draw(2, &[source], 3, storage, &mut scratch).unwrap(), image)
 }
 
 #[test]
 fn serres_model_follows_its_definition() {
-    let (model, image) = serre::<f32>();
+    let storage = &mut Vec::new();
+    let (model, image) = serre::<f32>(storage);
     let mut expected = vec![0f64; 8];
     for band in 0..8 {
         let s1 = [2 * band, 2 * band + 1].map(|scale| {
@@ -144,7 +136,8 @@ fn serres_model_follows_its_definition() {
         assert_close(model.run::<f32>(&image).unwrap().as_slice(), &expected, 1e-5)
     });
 
-    let (bytes, image) = serre::<u8>();
+    let storage = &mut Vec::new();
+    let (bytes, image) = serre::<u8>(storage);
     assert_close(
         &expected.iter().map(|value| *value as f32).collect::<Vec<_>>(),
         &reals(alike_on_every_backend(|| bytes.run::<f32>(&image).unwrap()).as_slice()),

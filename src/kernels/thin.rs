@@ -3,10 +3,12 @@
 
 use super::fold::{Fold, Folder};
 use super::soft::PLANES;
-use crate::simd::{Lattice, LatticeMut, copy_short};
+use crate::simd::{Backend, Lattice, LatticeMut, copy_short, dispatch};
 
 /// Cells, and steps between regions, of up to this many bytes are thin.
 const THIN: usize = 24;
+
+type Picker = fn(Backend, &[u8], &mut [u8]);
 
 /// Calls `folder`. Regions that are few bytes apart are first pooled at every byte, and then picked out.
 pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: &mut [u8]) {
@@ -35,14 +37,17 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
                     Lattice::new(&all[plane * ROOM..], [(height, span), (count, step)], run_bytes);
                 let target =
                     &mut target[plane * fold.plane_step + (row * runs + run) * run_bytes..];
-                if step == 2 * run_bytes && matches!(run_bytes, 1 | 4) {
-                    let halve =
-                        if run_bytes == 1 { every_other::<1, 2> } else { every_other::<4, 8> };
+                let shuffle: Option<Picker> = match (run_bytes, step) {
+                    (1, 2) => Some(pick_evenly::<1, 2>),
+                    (1, 3) => Some(pick_evenly::<1, 3>),
+                    (4, 8) => Some(pick_evenly::<4, 8>),
+                    (4, 12) => Some(pick_evenly::<4, 12>),
+                    _ => None,
+                };
+                if let (Some(shuffle), true) = (shuffle, count >= 32) {
                     for y in 0..height {
-                        halve(
-                            &all[plane * ROOM + y * span..],
-                            &mut target[y * runs * run_bytes..][..count * run_bytes],
-                        );
+                        let to = &mut target[y * runs * run_bytes..][..count * run_bytes];
+                        shuffle(fold.backend, &all[plane * ROOM + y * span..], to);
                     }
                     continue;
                 }
@@ -61,11 +66,11 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
     }
 }
 
-/// The commonest pick, in a form that the compiler turns into shuffles.
-fn every_other<const CELL: usize, const PAIR: usize>(from: &[u8], to: &mut [u8]) {
-    for (pair, cell) in from.as_chunks::<PAIR>().0.iter().zip(to.as_chunks_mut::<CELL>().0) {
-        cell.copy_from_slice(&pair[..CELL]);
-    }
+/// The commonest picks, in a form that the compiler turns into the backend's shuffles.
+fn pick_evenly<const CELL: usize, const STEP: usize>(backend: Backend, from: &[u8], to: &mut [u8]) {
+    dispatch!(backend, _s => for (step, cell) in from.as_chunks::<STEP>().0.iter().zip(to.as_chunks_mut::<CELL>().0) {
+        cell.copy_from_slice(&step[..CELL]);
+    });
 }
 
 #[inline(always)]

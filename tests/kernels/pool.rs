@@ -45,6 +45,19 @@ proptest! {
 }
 
 #[test]
+fn grey_rows_of_any_length_are_pooled_at_small_strides() {
+    for width in [62, 65, 97, 100, 2048, 2051, 4100] {
+        for (side, stride) in [(2, 2), (3, 2), (1, 3), (4, 3)] {
+            for pooling in [Pooling::Max, Pooling::Mean, Pooling::Soft(2.0)] {
+                let (shape, region) = (Shape::new(7, width, 1), Region::new(side, side, stride));
+                check::<f32>(shape, pooling, region, 0);
+                check::<u8>(shape, pooling, region, 0);
+            }
+        }
+    }
+}
+
+#[test]
 fn long_sums_do_not_drift() {
     let map = ventral::host::MapBuf::from_fn(Shape::new(2, 300_000, 1), |_, _, _| 0.1f32).unwrap();
     for pooling in [Pooling::Mean, Pooling::Soft(1.0)] {

@@ -33,36 +33,38 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
             };
             folder(&everywhere, &source[row * rows.1 + run * step..], &mut all);
             for plane in 0..planes {
-                let from =
-                    Lattice::new(&all[plane * ROOM..], [(height, span), (count, step)], run_bytes);
                 let target =
                     &mut target[plane * fold.plane_step + (row * runs + run) * run_bytes..];
-                let shuffle: Option<Picker> = match (run_bytes, step) {
-                    (1, 2) => Some(pick_evenly::<1, 2>),
-                    (1, 3) => Some(pick_evenly::<1, 3>),
-                    (4, 8) => Some(pick_evenly::<4, 8>),
-                    (4, 12) => Some(pick_evenly::<4, 12>),
-                    _ => None,
-                };
-                if let (Some(shuffle), true) = (shuffle, count >= 32) {
-                    for y in 0..height {
-                        let to = &mut target[y * runs * run_bytes..][..count * run_bytes];
-                        shuffle(fold.backend, &all[plane * ROOM + y * span..], to);
-                    }
-                    continue;
-                }
-                let to = LatticeMut::new(
-                    target,
-                    [(height, runs * run_bytes), (count, run_bytes)],
-                    run_bytes,
-                );
-                match run_bytes {
-                    1 => pick(from, to, |from, to| to[0] = from[0]),
-                    4 => pick(from, to, |from, to| to[..4].copy_from_slice(&from[..4])),
-                    _ => pick(from, to, copy_short),
-                }
+                pick_runs(fold, [height, count], span, &all[plane * ROOM..], target);
             }
         }
+    }
+}
+
+/// Copies `count` of the fold's runs from each of `height` rows, which are `span` bytes apart in `all`.
+#[inline(always)]
+fn pick_runs(fold: &Fold, [height, count]: [usize; 2], span: usize, all: &[u8], target: &mut [u8]) {
+    let Fold { runs: (runs, step), run_bytes, .. } = *fold;
+    let shuffle: Option<Picker> = match (run_bytes, step) {
+        (1, 2) => Some(pick_evenly::<1, 2>),
+        (1, 3) => Some(pick_evenly::<1, 3>),
+        (4, 8) => Some(pick_evenly::<4, 8>),
+        (4, 12) => Some(pick_evenly::<4, 12>),
+        _ => None,
+    };
+    if let (Some(shuffle), true) = (shuffle, count >= 32) {
+        for y in 0..height {
+            let to = &mut target[y * runs * run_bytes..][..count * run_bytes];
+            shuffle(fold.backend, &all[y * span..], to);
+        }
+        return;
+    }
+    let from = Lattice::new(all, [(height, span), (count, step)], run_bytes);
+    let to = LatticeMut::new(target, [(height, runs * run_bytes), (count, run_bytes)], run_bytes);
+    match run_bytes {
+        1 => pick(from, to, |from, to| to[0] = from[0]),
+        4 => pick(from, to, |from, to| to[..4].copy_from_slice(&from[..4])),
+        _ => pick(from, to, copy_short),
     }
 }
 

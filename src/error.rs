@@ -166,6 +166,12 @@ pub(crate) const fn same(what: &'static str, expected: usize, found: usize) -> R
 }
 
 #[inline]
+pub(crate) const fn long_enough(what: &'static str, needed: usize, found: usize) -> Result<()> {
+    ensure!(found >= needed, Error::BufferTooSmall { what, needed, found });
+    Ok(())
+}
+
+#[inline]
 pub(crate) const fn fits(what: &'static str, needed: usize, available: usize) -> Result<()> {
     ensure!(needed <= available, Error::DoesNotFit { what, needed, available });
     Ok(())

@@ -1,8 +1,9 @@
 //! Nearest neighbours among borrowed examples.
 
+use super::keep_nearest;
 use crate::distance::{Separation, separation};
 use crate::element::Element;
-use crate::error::{Error, Result, ensure, same};
+use crate::error::{Error, Result, ensure, long_enough, same};
 use crate::map::AsMap;
 use crate::metric::Metric;
 use crate::simd::Backend;
@@ -125,25 +126,12 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         k: usize,
         nearest: &mut heapless::VecView<Neighbour<'a, L>>,
     ) -> Result<()> {
-        ensure!(
-            k <= nearest.capacity(),
-            Error::BufferTooSmall {
-                what: "the list of neighbours",
-                needed: k,
-                found: nearest.capacity()
-            }
-        );
+        long_enough("the list of neighbours", k, nearest.capacity())?;
         nearest.clear();
         self.check(query)?;
         for index in 0..self.labels.len() {
             let candidate = self.neighbour(index, query, metric)?;
-            let place =
-                nearest.partition_point(|kept| kept.separation.rank <= candidate.separation.rank);
-            if place < k {
-                nearest.truncate(k - 1);
-                // There is room: at most `k - 1` are left.
-                let _ = nearest.insert(place, candidate);
-            }
+            keep_nearest(nearest, k, candidate, |neighbour| neighbour.separation.rank);
         }
         Ok(())
     }

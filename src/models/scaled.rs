@@ -2,7 +2,7 @@
 
 use super::{Level, keep_best};
 use crate::element::{Element, Pixel};
-use crate::error::{Error, Result, attempt, ensure, fits, within};
+use crate::error::{Error, Result, attempt, ensure, fits, long_enough, within};
 use crate::layer::{Encoder, Global, Layer, Min, Plan, Pooling, Region, expect_sizes};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
@@ -234,11 +234,7 @@ impl<'a, T: Pixel, M: Metric<T>> Scaled<'a, T, M> {
         mut storage: &'a mut [u8],
         scratch: &mut [u8],
     ) -> Result<Self> {
-        let (needed, found) = (sizes.checked_storage::<T>()?, storage.len());
-        ensure!(
-            found >= needed,
-            Error::BufferTooSmall { what: "the model's storage", needed, found }
-        );
+        long_enough("the model's storage", sizes.checked_storage::<T>()?, storage.len())?;
         let [
             Level { domain: [small_height, small_width], .. },
             Level { domain: [height, width], count, .. },

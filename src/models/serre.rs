@@ -4,7 +4,7 @@ use core::f32::consts::FRAC_PI_4;
 
 use super::keep_best;
 use crate::element::{Element, Pixel};
-use crate::error::{Error, Result, attempt, ensure, fits, same};
+use crate::error::{Error, Result, attempt, ensure, fits, long_enough, same};
 use crate::kernels::activate::Activation;
 use crate::layer::{
     Cells, Cosine, Encoder, Global, Layer, Max, Min, Plan, Pooling, Region, expect_sizes,
@@ -176,11 +176,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
         mut storage: &'a mut [u8],
         scratch: &mut [u8],
     ) -> Result<Self> {
-        let (needed, found) = (Self::storage_bytes(per_side), storage.len());
-        ensure!(
-            found >= needed,
-            Error::BufferTooSmall { what: "the model's storage", needed, found }
-        );
+        long_enough("the model's storage", Self::storage_bytes(per_side), storage.len())?;
         ensure!(!images.is_empty(), Error::Empty);
         let mut model =
             Self { filters: heapless::Vec::new(), prototypes: heapless::Vec::new(), width: 1.0 };

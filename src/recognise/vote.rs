@@ -7,6 +7,7 @@
 
 use super::ranking::{CERTAIN, Ranking};
 use super::records::Record;
+use crate::classify::keep_nearest;
 
 pub const NEIGHBOURS: usize = 48;
 /// The similarity of an example to itself.
@@ -24,12 +25,7 @@ pub struct Neighbours<'a>(heapless::Vec<(u32, Record<'a>), NEIGHBOURS>);
 
 impl<'a> Neighbours<'a> {
     pub fn offer(&mut self, distance: u32, record: Record<'a>) {
-        let place = self.0.partition_point(|(kept, _)| *kept <= distance);
-        if place < NEIGHBOURS {
-            self.0.truncate(NEIGHBOURS - 1);
-            // There is room: one has just been made.
-            let _ = self.0.insert(place, (distance, record));
-        }
+        keep_nearest(&mut self.0, NEIGHBOURS, (distance, record), |(distance, _)| *distance);
     }
 
     pub fn rank(&self, similarity: impl Fn(u32) -> u16, gram: &mut Gram) -> Ranking<'a> {

@@ -21,7 +21,7 @@ def build(bench):
 
 
 def compare(program, workload, options):
-    rows, calls = {}, peers.checked_calls(workload)
+    rows, calls = {}, peers.checked_calls(peers.WORKLOADS[workload]())
     for round_number in range(options.rounds):
         print(f"{workload}: round {round_number + 1} of {options.rounds}", file=sys.stderr)
         ours = subprocess.run([program, workload, *options.backend], stdout=subprocess.PIPE, check=True).stdout
@@ -32,10 +32,9 @@ def compare(program, workload, options):
 
 
 def print_rows(workload, rows):
-    """A quantised peer counts against ventral-u8 only."""
     for name, row in sorted(rows.items(), key=lambda item: item[1]["best"]):
         rivals = [r["best"] for peer, r in rows.items() if not peer.startswith("ventral") and
-                  (name == "ventral-u8" or not peer.endswith(("int8", "u8")))]
+                  (name == "ventral-u8" or not peers.in_bytes(peer))]
         note = f"{min(rivals) / row['best']:.1f}x the fastest peer" if name.startswith("ventral") and rivals else ""
         note += f"largest error {row['error']:.2g}" if "error" in row else ""
         print(f"{workload:16} {name:17} best {row['best']:>9} us   single {row.get('single', '-'):>9} us   {note}".rstrip(), flush=True)

@@ -6,9 +6,10 @@ pub mod search;
 pub mod workloads;
 
 use std::hint::black_box;
+use std::sync::Once;
 use std::time::Instant;
 
-use ventral::host::MapBuf;
+use ventral::host::{MapBuf, Run};
 use ventral::{AsMap, Element, Encoder, Random, Shape};
 
 /// A call to time, with its inputs inside.
@@ -27,6 +28,23 @@ pub fn encoding<O: Element, E: Encoder + 'static>(encoder: E, input: MapBuf<E::P
         encoder.apply(black_box(&input.view()), &mut output, &mut scratch).unwrap();
         black_box(&output);
     })
+}
+
+/// Keeps rayon's work on this thread, so that no hand-over to another is timed.
+pub fn stay_on_this_thread() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap()
+    });
+}
+
+/// `encoder` on all of `inputs` at once, on one thread.
+pub fn batching<O: Element, E: Encoder + Sync + 'static>(
+    encoder: E,
+    inputs: Vec<MapBuf<E::Pixel>>,
+) -> Call {
+    stay_on_this_thread();
+    Box::new(move || drop(black_box(encoder.run_batch::<O>(black_box(&inputs)).unwrap())))
 }
 
 /// The median of seven samples of about `sample_seconds` each, in microseconds per call, as the

@@ -8,30 +8,28 @@ use ventral::{AsMap, Random, Shape};
 
 use super::{Call, uniform};
 
-const FRAME: Shape = Shape::new(480, 640, 1);
-const CORNER: (usize, usize) = (400, 300);
-
 /// Uniform noise under a Gaussian of sigma 2, stretched to 0..=255.
-fn texture(random: &mut Random) -> MapBuf<u8> {
+fn texture(shape: Shape, random: &mut Random) -> MapBuf<u8> {
+    let gaussian: [f32; 17] = std::array::from_fn(|tap| (-(tap as f32 - 8.0).powi(2) / 8.0).exp());
     let blur = |map: MapBuf<f32>, down: usize, across: usize| {
         let reflected = |at: usize, size: usize| (size - 1) - at.abs_diff(8).abs_diff(size - 1);
-        MapBuf::from_fn(FRAME, |y, x, _| {
-            let taps = (0..=16).map(|tap| {
+        MapBuf::from_fn(shape, |y, x, channel| {
+            let taps = gaussian.iter().enumerate().map(|(tap, weight)| {
                 let at = |centre: usize, step: usize| centre + 8 - 8 * step + tap * step;
-                let row = map.view().row(reflected(at(y, down), FRAME.height));
-                row[reflected(at(x, across), FRAME.width)]
-                    * (-(tap as f32 - 8.0).powi(2) / 8.0).exp()
+                let (y, x) =
+                    (reflected(at(y, down), shape.height), reflected(at(x, across), shape.width));
+                map.as_slice()[(y * shape.width + x) * shape.channels + channel] * weight
             });
             taps.sum::<f32>()
         })
         .unwrap()
     };
-    let blurred = blur(blur(uniform(FRAME, random), 1, 0), 0, 1).into_vec();
+    let blurred = blur(blur(uniform(shape, random), 1, 0), 0, 1).into_vec();
     let [low, high] =
         [f32::min, f32::max].map(|pick| blurred.iter().copied().reduce(pick).unwrap());
     let stretched =
         blurred.iter().map(|value| (255.0 * (value - low) / (high - low)).round() as u8);
-    MapBuf::from_vec(stretched.collect(), FRAME).unwrap()
+    MapBuf::from_vec(stretched.collect(), shape).unwrap()
 }
 
 /// The best `count` matches, and a call that finds them again with its buffers made beforehand.
@@ -52,12 +50,17 @@ pub fn searching(
     (found, Box::new(call))
 }
 
-pub fn workload(side: usize, random: &mut Random) -> Call {
-    let frame = texture(random);
-    let template = MapBuf::from_fn(Shape::new(side, side, 1), |y, x, _| {
-        (f32::from(frame.view().row(CORNER.0 + y)[CORNER.1 + x]) + 8.0 * random.normal()) as u8
+/// Whether the search finds the place that the template came from, and the call. A template of a few
+/// pixels may fit better elsewhere.
+pub fn workload(shape: Shape, side: usize, measure: Measure, random: &mut Random) -> (bool, Call) {
+    let frame = texture(shape, random);
+    let (top, left) = (
+        (shape.height * 5 / 6).min(shape.height - side),
+        (shape.width * 15 / 32).min(shape.width - side),
+    );
+    let template = MapBuf::from_fn(Shape::new(side, side, shape.channels), |y, x, channel| {
+        (f32::from(frame.view().cell(top + y, left + x)[channel]) + 8.0 * random.normal()) as u8
     });
-    let (found, call) = searching(frame, &template.unwrap(), Measure::L2, 1);
-    assert_eq!((found[0].y, found[0].x), CORNER);
-    call
+    let (found, call) = searching(frame, &template.unwrap(), measure, 1);
+    ((found[0].y, found[0].x) == (top, left), call)
 }

@@ -5,9 +5,10 @@ use std::hint::black_box;
 use ventral::classify::Examples;
 use ventral::host::BankBuf;
 use ventral::models::{Paper, Serre, Signature};
+use ventral::search::Measure;
 use ventral::*;
 
-use super::{Call, encoding, uniform};
+use super::{Call, encoding, stay_on_this_thread, uniform};
 
 /// One way to run a workload.
 pub struct Variant {
@@ -40,18 +41,31 @@ pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
         "derived-l3" => single(derived::<T>(3.0, random)),
         "local-histogram" => single(local_histogram::<T>(random)),
         "signature" => {
-            [1, 64].map(|batch| Variant { batch, call: signature::<T>(batch, random) }).into()
+            let orbits = BankShape::new(32, Shape::new(28, 28, 1)).with_frames(64);
+            let stacked = |batch| {
+                let model = signature::<T>(orbits, 16, random);
+                let images = uniform(Shape::new(batch * 28, 28, 1), random);
+                Variant { batch, call: encoding::<f32, _>(model, images) }
+            };
+            [1, 64].map(stacked).into()
         }
-        "serre" => single(serre::<T>(random)),
-        "nearest" => {
-            [1, 500].map(|batch| Variant { batch, call: nearest::<T>(batch, random) }).into()
+        "serre" => {
+            let image = Shape::new(256, 256, 1);
+            let model = serre::<T>(image, Serre::<T>::PER_SIDE, random);
+            single(encoding::<f32, _>(model, uniform(image, random)))
         }
+        "nearest" => [1, 500]
+            .map(|batch| Variant { batch, call: nearest::<T>([10_000, 784], L2, batch, random) })
+            .into(),
         "softmin" => {
             let map = uniform::<T>(Shape::new(11, 11, 500), random);
             single(encoding::<f32, _>(Pool::new(SoftMin(8.0), Global).of(), map))
         }
         "search-8" | "search-16" | "search-64" if size_of::<T>() == 1 => {
-            single(super::search::workload(name["search-".len()..].parse().unwrap(), random))
+            let (frame, side) = (Shape::new(480, 640, 1), name["search-".len()..].parse().unwrap());
+            let (found, call) = super::search::workload(frame, side, Measure::L2, random);
+            assert!(found);
+            single(call)
         }
         _ => Vec::new(),
     }
@@ -71,12 +85,21 @@ fn derived<T: Pixel>(p: f32, random: &mut Random) -> Call {
 
 /// Weights uniform in `-spread / 2..spread / 2`.
 pub fn weights<C: Coefficient>(shape: BankShape, spread: f32, random: &mut Random) -> BankBuf<C> {
+    random_bank(shape, |value| (value - 0.5) * spread, random)
+}
+
+/// Coefficients that `coefficient` makes from numbers uniform in 0..1.
+pub fn random_bank<C: Coefficient>(
+    shape: BankShape,
+    coefficient: impl Fn(f32) -> f32,
+    random: &mut Random,
+) -> BankBuf<C> {
     let values = uniform::<f32>(Shape::new(shape.count, shape.frames, shape.window.len()), random);
     let element = |at: templates::Place| {
         (at.y * shape.window.width + at.x) * shape.window.channels + at.channel
     };
     BankBuf::from_fn(shape, |at| {
-        (values.view().cell(at.template, at.frame)[element(at)] - 0.5) * spread
+        coefficient(values.view().cell(at.template, at.frame)[element(at)])
     })
     .unwrap()
 }
@@ -90,39 +113,38 @@ fn local_histogram<T: Pixel>(random: &mut Random) -> Call {
     )
 }
 
-fn signature<T: Pixel>(batch: usize, random: &mut Random) -> Call {
-    let orbits = weights::<T::Weight>(
-        BankShape::new(32, Shape::new(28, 28, 1)).with_frames(64),
-        1.0 / 8.0,
-        random,
-    );
-    let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, -4.0, 4.0, 16);
-    encoding::<f32, _>(
-        Signature::new(orbits, Dot, cells),
-        uniform(Shape::new(batch * 28, 28, 1), random),
-    )
+pub fn signature<T: Pixel>(
+    orbits: BankShape,
+    thresholds: usize,
+    random: &mut Random,
+) -> Signature<'static, BankBuf<T::Weight>> {
+    let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, -4.0, 4.0, thresholds);
+    Signature::new(weights(orbits, 1.0 / 8.0, random), Dot, cells)
 }
 
-fn serre<T: Pixel>(random: &mut Random) -> Call {
-    let (count, [source, image]) =
-        (Serre::<T>::PER_SIDE, [(); 2].map(|()| uniform::<T>(Shape::new(256, 256, 1), random)));
-    let (storage, mut scratch) = (
-        vec![0; Serre::<T>::storage_bytes(count)].leak(),
-        vec![0; Serre::<T>::scratch_bytes_for(count, image.shape())],
-    );
-    encoding::<f32, _>(Serre::draw(count, &[source], 0, storage, &mut scratch).unwrap(), image)
+pub fn serre<T: Pixel>(image: Shape, per_side: usize, random: &mut Random) -> Serre<'static, T> {
+    let storage = vec![0; Serre::<T>::storage_bytes(per_side)].leak();
+    let mut scratch = vec![0; Serre::<T>::scratch_bytes_for(per_side, image)];
+    Serre::draw(per_side, &[uniform::<T>(image, random)], 0, storage, &mut scratch).unwrap()
 }
 
-fn nearest<T: Pixel>(batch: usize, random: &mut Random) -> Call {
+/// `batch` queries among `count` examples of `len` elements.
+pub fn nearest<T: Pixel>(
+    [count, len]: [usize; 2],
+    metric: impl Metric<T> + Sync + 'static,
+    batch: usize,
+    random: &mut Random,
+) -> Call {
     let [stored, queries] =
-        [10_000, batch].map(|count| uniform::<T>(Shape::new(count, 1, 784), random).into_vec());
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        [count, batch].map(|count| uniform::<T>(Shape::new(count, 1, len), random).into_vec());
+    let labels = vec![(); count];
+    stay_on_this_thread();
     Box::new(move || {
-        let examples = Examples::new(&stored, 784, &[(); 10_000]).unwrap();
+        let examples = Examples::new(&stored, len, &labels).unwrap();
         if batch == 1 {
-            black_box(examples.nearest(black_box(&queries), L2).unwrap());
+            black_box(examples.nearest(black_box(&queries), metric).unwrap());
         } else {
-            black_box(one_thread.install(|| examples.nearest_batch(&queries, L2)).unwrap());
+            black_box(examples.nearest_batch(&queries, metric).unwrap());
         }
     })
 }

@@ -12,6 +12,7 @@ import argparse
 import json
 import subprocess
 import sys
+import timeit
 
 import peers  # First, since it pins the other libraries to one thread.
 import layer_peers
@@ -32,8 +33,9 @@ def time_peers(case):
         calls = ((name, batch, lambda run=run, x=x: run(x), None) for name, batch, run, x in layer_peers.ways(case, batches))
     times = {}
     for name, batch, call, _ in calls:
-        call()
-        times[name, batch] = peers.median_seconds(call, 0.003, 3) / batch * 1e6
+        # Warming up is no noticeable part of a call that long.
+        first = timeit.timeit(call, number=1)
+        times[name, batch] = (first if first > 0.5 else peers.median_seconds(call, 0.003, 3)) / batch * 1e6
     return times
 
 

@@ -10,22 +10,20 @@
 //! # Ok::<(), ventral::Error>(())
 //! ```
 
-use bytemuck::cast_slice_mut;
-
 use crate::error::{Error, Result, ensure};
-use crate::kernels::math::{self as lanes, map};
-use crate::kernels::scan::magnitude;
-use crate::simd::{Backend, Simd, dispatch};
+use crate::kernels::elementwise;
+use crate::map::AsMap;
+use crate::simd::Backend;
 
-macro_rules! map_finite {
-    ($values:ident, $([only if $valid:expr, else $rule:literal])? $s:ident, $x:ident => $result:expr) => {{
-        let backend = Backend::current();
-        ensure!(magnitude(backend, $values).is_finite(), Error::NotFinite);
-        $(ensure!($values.iter().fold(true, |all, &$x| all & $valid), Error::Parameter($rule));)?
-        let bytes = cast_slice_mut::<f32, u8>($values);
-        dispatch!(backend, $s => map!($s, bytes, $x => $result));
-        Ok(())
-    }};
+/// The backend to run on, if `values` are finite.
+fn checked(values: &[f32]) -> Result<Backend> {
+    let backend = Backend::current();
+    values.view().magnitude(backend).map(|_| backend)
+}
+
+/// Unlike `Iterator::all`, this has no early exit, and so runs on vectors.
+fn all(values: &[f32], holds: impl Fn(f32) -> bool) -> bool {
+    values.iter().fold(true, |all, &value| all & holds(value))
 }
 
 /// `e^x`, within 3e-7. Above 88.72 the result is infinite.
@@ -33,7 +31,8 @@ macro_rules! map_finite {
 /// # Errors
 /// [`Error::NotFinite`].
 pub fn exp(values: &mut [f32]) -> Result<()> {
-    map_finite!(values, s, x => lanes::any_exp(s, x))
+    elementwise::exp(checked(values)?, values);
+    Ok(())
 }
 
 /// The natural logarithm, within 5e-7.
@@ -41,7 +40,10 @@ pub fn exp(values: &mut [f32]) -> Result<()> {
 /// # Errors
 /// [`Error::NotFinite`], or [`Error::Parameter`] for a value that is not positive.
 pub fn ln(values: &mut [f32]) -> Result<()> {
-    map_finite!(values, [only if x > 0.0, else "a logarithm needs positive values"] s, x => lanes::any_ln(s, x))
+    let backend = checked(values)?;
+    ensure!(all(values, |x| x > 0.0), Error::Parameter("a logarithm needs positive values"));
+    elementwise::ln(backend, values);
+    Ok(())
 }
 
 /// The `p`-th root: correctly rounded for `p = 2`, else within 5e-7 for results from 1/16 to 16 and
@@ -54,9 +56,10 @@ pub fn root(values: &mut [f32], p: f32) -> Result<()> {
         (1.0..=f32::MAX).contains(&p),
         Error::Parameter("a root's p must be finite and at least 1")
     );
-    map_finite!(values, [only if x >= 0.0, else "a root needs values of at least 0"] s, x => {
-        if p == 2.0 { s.sqrt_f32(x) } else { lanes::any_root(s, x, p) }
-    })
+    let backend = checked(values)?;
+    ensure!(all(values, |x| x >= 0.0), Error::Parameter("a root needs values of at least 0"));
+    elementwise::root(backend, values, p);
+    Ok(())
 }
 
 /// `1 / (1 + e^-x)`, within 2e-7 absolutely.
@@ -64,5 +67,6 @@ pub fn root(values: &mut [f32], p: f32) -> Result<()> {
 /// # Errors
 /// [`Error::NotFinite`].
 pub fn sigmoid(values: &mut [f32]) -> Result<()> {
-    map_finite!(values, s, x => lanes::sigmoid_of_decay(s, lanes::exp2::<_, false>(s, lanes::decay_exponent(s, x, 1.0))))
+    elementwise::sigmoid(checked(values)?, values);
+    Ok(())
 }

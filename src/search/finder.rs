@@ -12,9 +12,11 @@ use super::taken::{self, Link, Match, Taken};
 use super::tile::{COLUMNS, Grid};
 use super::{bound, score};
 use crate::error::{Error, Result, attempt, ensure, within};
+use crate::kernels::search::scores::least;
 use crate::layer::expect_sizes;
 use crate::map::{AsMap, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
+use crate::simd::Backend;
 
 /// Finds the best places for some patterns: one template, several, or a template's
 /// [orbit](Pattern::warped).
@@ -180,11 +182,11 @@ impl<'a> Search<'a> {
                 let scores = pattern
                     .bounds
                     .first()
-                    .map(|bound| bound.least_scores(pattern, frame, run, work));
+                    .map(|bound| bound.least_scores(&pattern.scorer, frame, run, work));
                 let scores = scores.transpose()?.unwrap_or_default();
                 let corners = (run.x..run.x + run.columns).step_by(COLUMNS);
                 for ((x, score), words) in corners.zip(scores).zip(&mut entries) {
-                    let (key, place) = (pattern.key(score), place(frame.shape(), run.y, x));
+                    let (key, place) = (pattern.scorer.key(score), place(frame.shape(), run.y, x));
                     *words = Entry { key, place, pattern: index as u16, stage: 1 }.words();
                 }
             }
@@ -210,27 +212,26 @@ impl<'a> Search<'a> {
         while let Some(entry) = queue.first().filter(|_| !taken.is_full()) {
             let index = usize::from(entry.pattern);
             let (y, x) = (entry.place as usize / shape.width, entry.place as usize % shape.width);
-            let pattern = &self.patterns[index];
-            if self.max_distance < f32::INFINITY && pattern.distance(entry.key) > self.max_distance
-            {
+            let Pattern { scorer, bounds } = &self.patterns[index];
+            if self.max_distance < f32::INFINITY && scorer.distance(entry.key) > self.max_distance {
                 break;
             }
             if entry.stage == Entry::SCORED && !taken.suppresses(index, y, x) {
-                taken.push(index, y, x, pattern.distance(entry.key));
+                taken.push(index, y, x, scorer.distance(entry.key));
                 continue;
             }
-            let grid = Grid::new(shape, pattern.shape())?;
+            let grid = Grid::new(shape, scorer.lines.shape)?;
             let tile = grid.tile_at(y, x);
-            queue.replace_first(match pattern.bounds.get(usize::from(entry.stage)) {
+            queue.replace_first(match bounds.get(usize::from(entry.stage)) {
                 Some(bound) => {
-                    let key = pattern.key(bound.least_scores(pattern, frame, tile, work)?[0]);
+                    let key = scorer.key(bound.least_scores(scorer, frame, tile, work)?[0]);
                     Some(Entry { key: key.max(entry.key), stage: entry.stage + 1, ..entry })
                 }
                 None => {
-                    let scores = score::of_tile(pattern, frame, grid, tile, work)?;
+                    let scores = scorer.scores(frame, grid, tile, work)?;
                     taken.suppress(index, tile, scores);
-                    score::least(scores).map(|(score, at)| Entry {
-                        key: pattern.key(score),
+                    least(Backend::current(), scores).map(|(score, at)| Entry {
+                        key: scorer.key(score),
                         place: place(shape, tile.y + at / tile.columns, tile.x + at % tile.columns),
                         stage: Entry::SCORED,
                         ..entry

@@ -24,6 +24,7 @@
 mod bound;
 mod finder;
 mod measure;
+mod moments;
 mod pattern;
 mod queue;
 mod score;

@@ -2,19 +2,17 @@
 
 use super::bound::{self, Bounds};
 use super::measure::Measure;
-use super::score::{self, Scoring};
+use super::score::{self, Scorer};
+use super::sweep::padded_line;
 use super::tile::Grid;
 use crate::element::Element;
 use crate::error::{Error, Result, ensure, within};
 use crate::kernels::job::EXACT_SQUARES;
-use crate::kernels::readout::Readout;
+use crate::kernels::search::scores::to_distances;
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::{Arena, room_for};
-use crate::metric::{Spec, Weighted};
+use crate::simd::Backend;
 use crate::templates::{BankShape, Warp};
-
-/// Bits below the point in a key: enough to keep apart the means of any two sums over a window.
-const KEY_FRACTION: u32 = 24;
 
 /// A template, with a mask if it has one, in the forms that a [`Search`](super::Search) reads.
 ///
@@ -34,23 +32,9 @@ const KEY_FRACTION: u32 = 24;
 /// ```
 #[derive(Clone)]
 pub struct Pattern<'a> {
-    measure: Measure,
-    shape: Shape,
-    /// Lines padded with zeros to whole words, and zeros where masked. Signed for a correlation.
-    pub(super) pixels: &'a [u8],
-    /// 255 for each element that counts and 0 for the others; empty if all count.
-    pub(super) mask: &'a [u8],
-    /// The elements that count.
-    pub(super) count: u32,
-    pub(super) scoring: Scoring<'a>,
-    /// What a score means: an integer sum, or else the bits of the distance.
-    pub(super) readout: Readout,
+    pub(super) scorer: Scorer<'a>,
     /// From the loosest and cheapest to the tightest.
     pub(super) bounds: Bounds<'a>,
-}
-
-pub(super) const fn padded_line(shape: Shape) -> usize {
-    shape.row_len().saturating_add(3) & !3
 }
 
 fn check_mask(template: MapView<u8>, mask: MapView<u8>) -> Result<()> {
@@ -67,19 +51,9 @@ impl<'a> Pattern<'a> {
         if shape.len() > BankShape::MAX_WINDOW || shape.is_empty() {
             return 0;
         }
-        let lines = padded_line(shape) * shape.height;
-        let moments = if matches!(measure, Measure::Correlation) {
-            [lines, 4 * shape.channels]
-        } else {
-            [0; 2]
-        };
-        room_for(&[
-            lines,
-            shape.len(),
-            moments[0],
-            moments[1],
-            bound::storage_bytes(shape, measure),
-        ])
+        let (scorer, bounds) =
+            (score::storage_bytes(shape, measure), bound::storage_bytes(shape, measure));
+        room_for(&[padded_line(shape) * shape.height, shape.len(), scorer, bounds])
     }
 
     /// Prepares `template`.
@@ -189,33 +163,19 @@ impl<'a> Pattern<'a> {
         let count = mask.iter().filter(|counts| **counts != 0).count();
         ensure!(count > 0, Error::Parameter("the mask leaves no pixel of the template"));
 
-        let mask = &*mask;
         let bounds =
             bound::prepare(MapView::strided(pixels, shape, line)?, mask, measure, &mut arena)?;
-        let (scoring, readout) = match measure {
-            Measure::Correlation => {
-                (Scoring::correlation(shape, pixels, mask, &mut arena)?, Readout::PLAIN)
-            }
-            Measure::Distance(lp) => {
-                let weighted =
-                    (count < shape.len()).then(|| Weighted::new(lp, mask)).transpose()?;
-                let readout = Spec { lp, measure: weighted.as_ref() }.fastest(shape.len())?.readout;
-                let readout = if readout.integer { readout } else { Readout::PLAIN };
-                (Scoring::distance(lp, weighted, pixels), readout)
-            }
-        };
-        let mask = if count < shape.len() { mask } else { &[] };
-        Ok(Self { measure, shape, pixels, mask, count: count as u32, scoring, readout, bounds })
+        Ok(Self { scorer: Scorer::new(measure, shape, pixels, (mask, count), &mut arena)?, bounds })
     }
 
     /// The rectangle that a match covers.
     pub const fn shape(&self) -> Shape {
-        self.shape
+        self.scorer.lines.shape
     }
 
     /// What it was prepared for.
     pub const fn measure(&self) -> Measure {
-        self.measure
+        self.scorer.measure
     }
 
     /// The shape of the [distance map](Self::distance_map) of a frame of this shape.
@@ -223,7 +183,7 @@ impl<'a> Pattern<'a> {
     /// # Errors
     /// If the pattern does not fit the frame, or has other channels.
     pub fn map_shape(&self, frame: Shape) -> Result<Shape> {
-        Grid::new(frame, self.shape).map(|grid| Shape::new(grid.rows, grid.columns, 1))
+        Grid::new(frame, self.shape()).map(|grid| Shape::new(grid.rows, grid.columns, 1))
     }
 
     /// Writes the distance of every placement to `map`, which has the [map's shape](Self::map_shape)
@@ -239,34 +199,23 @@ impl<'a> Pattern<'a> {
     ) -> Result<()> {
         let frame = frame.view();
         let mut map = map.view_mut().shaped(self.map_shape(frame.shape())?)?;
-        let grid = Grid::new(frame.shape(), self.shape)?;
+        let grid = Grid::new(frame.shape(), self.shape())?;
         for tile in grid.runs(1) {
-            let scores = score::of_tile(self, frame, grid, tile, scratch)?;
+            let scores = self.scorer.scores(frame, grid, tile, scratch)?;
             let target = map.view_mut().crop(tile.y, tile.x, tile.rows, tile.columns)?;
-            score::to_distances(self.readout, scores, target);
+            let layout = [tile.columns, target.row_stride()];
+            to_distances(Backend::current(), self.scorer.readout, scores, layout, target.span());
         }
         Ok(())
-    }
-
-    /// A number that orders scores as their distances, whichever pattern they are of.
-    pub(super) fn key(&self, score: u64) -> u64 {
-        (score << KEY_FRACTION) / u64::from(self.readout.count)
-    }
-
-    /// The distance of the score that has this key.
-    pub(super) fn distance(&self, key: u64) -> f32 {
-        let score = (key * u64::from(self.readout.count)).div_ceil(1 << KEY_FRACTION);
-        if self.readout.integer {
-            self.readout.value(score as f32)
-        } else {
-            f32::from_bits(score as u32)
-        }
     }
 }
 
 impl core::fmt::Debug for Pattern<'_> {
     fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let mut fields = formatter.debug_struct("Pattern");
-        fields.field("shape", &self.shape).field("measure", &self.measure).finish_non_exhaustive()
+        fields
+            .field("shape", &self.shape())
+            .field("measure", &self.measure())
+            .finish_non_exhaustive()
     }
 }

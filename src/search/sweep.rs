@@ -1,6 +1,5 @@
-//! A pattern and a tile as a job for a kernel.
+//! A template and a tile as a job for a kernel.
 
-use super::pattern::{Pattern, padded_line};
 use super::tile::Tile;
 use crate::kernels::job::{EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
 use crate::map::{MapView, Shape};
@@ -8,9 +7,24 @@ use crate::simd::Backend;
 
 type Kernel = fn(&Job, &Single, &mut [u32]);
 
+/// A template as the kernels read it.
+#[derive(Clone, Copy)]
+pub(super) struct Lines<'a> {
+    pub shape: Shape,
+    /// Lines padded with zeros to whole words, and zeros where masked. Signed for a correlation.
+    pub pixels: &'a [u8],
+    /// 255 for each element that counts and 0 for the others; empty if all count.
+    pub mask: &'a [u8],
+}
+
+pub(super) const fn padded_line(shape: Shape) -> usize {
+    shape.row_len().saturating_add(3) & !3
+}
+
 /// Some lines of a template, at each placement of a tile.
 #[derive(Clone, Copy)]
 pub(super) struct Sweep<'a> {
+    pub backend: Backend,
     /// The whole template's.
     pub shape: Shape,
     placements: Placements<'a>,
@@ -20,8 +34,12 @@ pub(super) struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(pattern: &Pattern<'a>, frame: MapView<'a, u8>, tile: Tile) -> Self {
-        let (shape, line_stride) = (pattern.shape(), frame.row_stride());
+    pub fn new(
+        Lines { shape, pixels, mask }: Lines<'a>,
+        frame: MapView<'a, u8>,
+        tile: Tile,
+    ) -> Self {
+        let line_stride = frame.row_stride();
         let placements = Placements {
             bytes: &frame.span()[tile.y * line_stride + tile.x * shape.channels..],
             line_stride,
@@ -31,7 +49,7 @@ impl<'a> Sweep<'a> {
             column_pitch: shape.channels,
         };
         let window = Window { lines: shape.height, line_bytes: shape.row_len() };
-        Self { shape, placements, window, pixels: pattern.pixels, mask: pattern.mask }
+        Self { backend: Backend::current(), shape, placements, window, pixels, mask }
     }
 
     pub fn is_masked(&self) -> bool {
@@ -39,7 +57,7 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn job(&self, parameters: &'a Parameters<'a>) -> Job<'a> {
-        Job::new(Backend::current(), self.placements, self.window, parameters)
+        Job::new(self.backend, self.placements, self.window, parameters)
     }
 
     pub fn template(&self) -> Single<'a> {

@@ -3,12 +3,13 @@
 use core::ops::Range;
 
 use super::pattern::Pattern;
-use super::score::SUPPRESSED;
 use super::tile::{COLUMNS, ROWS, Tile};
+use crate::kernels::search::scores::CEILING as SUPPRESSED;
 use crate::map::Shape;
 
 /// Where a pattern was found.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Match {
     /// The column of the top left corner, from 0.
     pub x: usize,

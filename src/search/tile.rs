@@ -1,12 +1,14 @@
 //! The rectangles of placements that are bounded and scored together.
 
 use crate::error::{Result, attempt, fits, same};
+use crate::kernels::search::scores;
 use crate::map::Shape;
 use crate::memory::smaller;
 
 /// A whole tile's size: multiples of every block size. A small chip takes less, to save RAM.
 pub(super) const ROWS: usize = 16;
 pub(super) const COLUMNS: usize = if cfg!(portable_backend) { 64 } else { 16 };
+const _: () = assert!(ROWS * COLUMNS <= scores::MOST);
 
 /// Placements from the one whose top left corner is in row `y` and column `x`.
 #[derive(Clone, Copy, Debug)]

@@ -1,13 +1,12 @@
-//! Cutting frames and templates into blocks, and summing those.
-
-use bytemuck::cast_slice_mut;
+//! Cutting frames and templates into blocks.
 
 use crate::error::Result;
 use crate::kernels::job::EXACT_SQUARES;
+use crate::kernels::search::blocks::{self as kernel, Pixels};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, padded};
 use crate::search::tile::Tile;
-use crate::simd::{Backend, Simd, dispatch};
+use crate::simd::Backend;
 
 /// A size of block, and the blocks that lie within a template at every phase.
 #[derive(Clone, Copy)]
@@ -63,78 +62,17 @@ impl Blocks {
         area: Shape,
         arena: &mut Arena<'s>,
     ) -> Result<MapView<'s, u32>> {
-        let pixels = map.crop(y, x, area.height * self.side, area.width * self.side)?;
-        let (sums, spare) = (arena.take(area.len()), arena.take(pixels.shape().row_len() / 2));
-        match self.side {
-            4 => sum_blocks::<4>(pixels, spare, sums),
-            8 => sum_blocks::<8>(pixels, spare, sums),
-            _ => sum_blocks::<16>(pixels, spare, sums),
-        }
+        let crop = map.crop(y, x, area.height * self.side, area.width * self.side)?;
+        let pixels = Pixels {
+            bytes: crop.span(),
+            rows: crop.shape().height,
+            row_stride: crop.row_stride(),
+            row_len: crop.shape().row_len(),
+            channels: area.channels,
+        };
+        let (sums, spare) = (arena.take(area.len()), arena.take(pixels.row_len / 2));
+        kernel::sum(Backend::current(), self.side, pixels, spare, sums);
         Ok(MapView::packed(sums, area))
-    }
-}
-
-/// `spare` has half a word for each element of a row of pixels.
-fn sum_blocks<const SIDE: usize>(pixels: MapView<u8>, spare: &mut [u32], sums: &mut [u32]) {
-    let Shape { height, channels, .. } = pixels.shape();
-    let len = pixels.shape().row_len() / SIDE;
-    dispatch!(Backend::current(), s => for row in 0..height / SIDE {
-        let (lines, sums) = (core::array::from_fn(|line| pixels.row(row * SIDE + line)), &mut sums[row * len..][..len]);
-        if channels == 1 {
-            sum_grey_row::<_, SIDE>(s, lines, spare, sums);
-        } else {
-            sum_colour_row::<SIDE>(lines, channels, cast_slice_mut(spare), sums);
-        }
-    });
-}
-
-/// A lane sums four pixels across and all of them down.
-#[inline(always)]
-fn sum_grey_row<S: Simd, const SIDE: usize>(
-    s: S,
-    lines: [&[u8]; SIDE],
-    spare: &mut [u32],
-    sums: &mut [u32],
-) {
-    let quads = if SIDE == 4 { &mut *sums } else { &mut spare[..lines[0].len() / 4] };
-    for (index, quads) in quads.chunks_mut(S::LANES).enumerate() {
-        let mut sum = s.zero();
-        for line in lines {
-            sum = s.sum_u8(sum, s.load_first(&line[index * S::BYTES..], 4 * quads.len()));
-        }
-        if quads.len() == S::LANES {
-            s.store_words(sum, quads)
-        } else {
-            s.store_first(sum, cast_slice_mut(quads))
-        }
-    }
-    if SIDE > 4 {
-        sums.iter_mut()
-            .zip(spare.chunks_exact(SIDE / 4))
-            .for_each(|(sum, quads)| *sum = quads.iter().sum());
-    }
-}
-
-#[inline(always)]
-fn sum_colour_row<const SIDE: usize>(
-    lines: [&[u8]; SIDE],
-    channels: usize,
-    columns: &mut [u16],
-    sums: &mut [u32],
-) {
-    for (index, [a, b, c, d]) in lines.as_chunks().0.iter().enumerate() {
-        for (column, ((a, b), (c, d))) in
-            columns.iter_mut().zip(a.iter().zip(*b).zip(c.iter().zip(*d)))
-        {
-            let above = if index == 0 { 0 } else { *column };
-            *column = above + u16::from(*a) + u16::from(*b) + u16::from(*c) + u16::from(*d);
-        }
-    }
-    for (sums, block) in sums.chunks_exact_mut(channels).zip(columns.chunks_exact(SIDE * channels))
-    {
-        for (channel, sum) in sums.iter_mut().enumerate() {
-            *sum = (0..SIDE).map(|x| u32::from(block[x * channels + channel])).sum();
-        }
     }
 }
 

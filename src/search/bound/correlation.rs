@@ -4,13 +4,13 @@
 //! the coefficient of the pixels is at most `sqrt(1 - s * (1 - r * r))`.
 
 use super::blocks::{Blocks, Template};
+use crate::distance::dot;
 use crate::error::{Result, attempt};
 use crate::layer::{Dot, Encoder, Layer, Plan};
 use crate::map::{MapMut, MapView, Shape};
 use crate::memory::{Arena, larger, padded, room_for};
 use crate::metric::{L2, Weighted};
-use crate::search::pattern::Pattern;
-use crate::search::score::Scoring;
+use crate::search::score::{Method, Scorer};
 use crate::templates::{Bank, BankBuilder, BankShape};
 
 /// Several times the relative error that `f32` layers promise.
@@ -80,7 +80,7 @@ impl<'a> CorrelationBound<'a> {
                     counted(channel).for_each(|at| vector[at] = deviation(at));
                 }
             }
-            let squares = crate::dot::<f32, _, _>(vector, vector)?;
+            let squares = dot::<f32, _, _>(vector, vector)?;
             if squares == 0.0 {
                 return Ok(None);
             }
@@ -103,11 +103,11 @@ impl<'a> CorrelationBound<'a> {
 
     pub(super) fn least_score(
         &self,
-        pattern: &Pattern,
+        scorer: &Scorer,
         sums: MapView<u32>,
         mut arena: Arena,
     ) -> Result<u64> {
-        let Scoring::Correlation(moments) = pattern.scoring else { return Ok(0) };
+        let Method::Correlation(moments) = scorer.method else { return Ok(0) };
         let (area, window, phases) = (sums.shape(), self.blocks.window, self.blocks.phases());
         // An offset changes no correlation, and this one keeps the rounding errors small.
         let (centred, centre) =

@@ -4,13 +4,14 @@ use super::LONGEST_RUN;
 use super::blocks::{Blocks, Template};
 use crate::error::{Result, attempt};
 use crate::kernels::readout::{Readout, Root};
+use crate::kernels::search::blocks as kernel;
 use crate::layer::{Layer, Min, Plan, Pooling, Region};
 use crate::map::{MapMut, MapView, Shape};
 use crate::memory::{Arena, padded, room_for, smaller};
 use crate::metric::{Exponent, L1, L2, Lp, Spec, Weighted};
-use crate::search::pattern::Pattern;
+use crate::search::score::Scorer;
 use crate::search::tile::COLUMNS;
-use crate::simd::{Backend, dispatch};
+use crate::simd::Backend;
 use crate::templates::{Bank, BankBuilder, BankShape};
 
 /// Far more than the rounding of a distance that is summed in `f32`.
@@ -39,11 +40,8 @@ const fn region(blocks: Blocks, area: Shape) -> Region {
 
 /// The blocks' means, each within 1/2.
 fn means<'s>(blocks: Blocks, sums: MapView<u32>, arena: &mut Arena<'s>) -> MapView<'s, u8> {
-    let (means, bits) = (arena.take::<u8>(sums.shape().len()), blocks.phases().ilog2());
-    let targets = means.iter_mut().zip(sums.span());
-    dispatch!(Backend::current(), _s => for (mean, sum) in targets {
-        *mean = ((sum + (1 << (bits - 1))) >> bits) as u8;
-    });
+    let means = arena.take::<u8>(sums.shape().len());
+    kernel::means(Backend::current(), blocks.side, sums.span(), means);
     MapView::packed(means, sums.shape())
 }
 
@@ -88,7 +86,7 @@ impl<'a> DistanceBound<'a> {
 
     pub(super) fn least_scores(
         &self,
-        pattern: &Pattern,
+        scorer: &Scorer,
         sums: MapView<u32>,
         mut arena: Arena,
     ) -> Result<[u64; LONGEST_RUN]> {
@@ -106,14 +104,13 @@ impl<'a> DistanceBound<'a> {
         }?;
         let mut scores = [0; LONGEST_RUN];
         for (score, sums) in scores.iter_mut().zip(by_phase.chunks(self.blocks.phases())) {
-            *score =
-                self.least_score(pattern, sums.iter().copied().fold(i32::MAX, i32::min) as u64);
+            *score = self.least_score(scorer, sums.iter().copied().fold(i32::MAX, i32::min) as u64);
         }
         Ok(scores)
     }
 
     /// The least score of a placement whose rounded means have this sum of powers.
-    fn least_score(&self, pattern: &Pattern, rounded: u64) -> u64 {
+    fn least_score(&self, scorer: &Scorer, rounded: u64) -> u64 {
         // Rounding moved each difference by at most 1, which the triangle inequality takes off.
         let (spec, pixels) =
             (Spec::<u8> { lp: self.metric, measure: None }, self.blocks.phases() as u64);
@@ -130,10 +127,10 @@ impl<'a> DistanceBound<'a> {
                 (pixels * squares, Root::Square)
             }
         };
-        if pattern.readout.integer {
+        if scorer.readout.integer {
             return sum;
         }
-        let readout = Readout { count: pattern.count, root, full_scale: 255.0, ..pattern.readout };
+        let readout = Readout { count: scorer.count, root, full_scale: 255.0, ..scorer.readout };
         (FLOAT_MARGIN * readout.value(sum as f32)).to_bits().into()
     }
 }

@@ -10,7 +10,7 @@ mod correlation;
 mod distance;
 
 use super::measure::Measure;
-use super::pattern::Pattern;
+use super::score::Scorer;
 use super::tile::{Grid, Tile};
 use crate::error::{Result, attempt};
 use crate::map::{MapView, Shape};
@@ -104,7 +104,7 @@ impl Bound<'_> {
     /// For each tile of a run, a score that none of its placements is below.
     pub fn least_scores(
         &self,
-        pattern: &Pattern,
+        scorer: &Scorer,
         frame: MapView<u8>,
         run: Tile,
         scratch: &mut [u8],
@@ -113,11 +113,11 @@ impl Bound<'_> {
         match self {
             Self::Distance(bound) => {
                 let sums = bound.blocks.sums_under(frame, run, &mut arena)?;
-                bound.least_scores(pattern, sums, arena)
+                bound.least_scores(scorer, sums, arena)
             }
             Self::Correlation(bound) => {
                 let sums = bound.blocks.sums_under(frame, run, &mut arena)?;
-                Ok([bound.least_score(pattern, sums, arena)?; LONGEST_RUN])
+                Ok([bound.least_score(scorer, sums, arena)?; LONGEST_RUN])
             }
         }
     }

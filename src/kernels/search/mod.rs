@@ -1,0 +1,4 @@
+//! The loops of a template search that are not a layer's.
+
+pub mod blocks;
+pub mod scores;

@@ -61,14 +61,14 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         scratch: &mut [u8],
     ) -> Result<Self> {
         let mut random = Random::new(seed);
-        Self::from_patches(architecture, metric, storage, scratch, |level, _| {
-            let [height, width] = architecture.levels[level].domain;
+        Self::from_patches(architecture, metric, storage, scratch, |below, _| {
+            let [height, width] = architecture.levels[below].domain;
             draw_patch(images, height, width, &mut random)
         })
     }
 
-    /// Takes each template from `patch(level, index)`, in order. Both are indices, so `level` is
-    /// 0 for `architecture.levels[0]`.
+    /// Takes each template from `patch(below, index)`, in order: template `index` of the level that
+    /// has `below` levels under it, which is `architecture.levels[below]`.
     ///
     /// # Errors
     /// As [`draw`](Self::draw), or if a patch has not its level's domain.
@@ -83,23 +83,23 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         let words = Arena::new("the model's storage", storage, room_for(&[len.saturating_mul(4)]))?
             .take::<u32>(len);
         let (mut done, mut magnitude) = (0, 0f32);
-        for (level, Level { count, domain, .. }) in architecture.levels.iter().enumerate() {
-            let shape = architecture.bank(level)?;
-            let (lower, rest) = words.split_at_mut(done);
-            let below = DerivedDistance {
+        for (below, Level { count, domain, .. }) in architecture.levels.iter().enumerate() {
+            let shape = architecture.bank(below)?;
+            let (packed, rest) = words.split_at_mut(done);
+            let lower = DerivedDistance {
                 architecture,
                 metric,
-                words: lower,
+                words: packed,
                 magnitude,
                 pixel: PhantomData,
             };
             let mut builder = BankBuilder::<T>::in_words(&mut rest[..shape.words::<T>()], shape);
             for index in 0..*count {
-                let patch = patch(level, index)?;
+                let patch = patch(below, index)?;
                 let names = ["a patch's height", "a patch's width", "a patch's number of channels"];
                 Shape::new(domain[0], domain[1], architecture.channels)
                     .expect(patch.view().shape(), names)?;
-                if level == 0 {
+                if below == 0 {
                     builder.set(index, 0, &patch)?;
                     continue;
                 }
@@ -110,7 +110,7 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
                 )?;
                 let mut template =
                     MapMut::packed(arena.take::<T>(shape.window.len()), shape.window);
-                below.complex_cells(level, &patch, &mut template, arena.rest())?;
+                lower.complex_cells(below, &patch, &mut template, arena.rest())?;
                 builder.set(index, 0, &template)?;
             }
             (done, magnitude) =

@@ -4,13 +4,15 @@ mod architecture;
 mod derived;
 mod paper;
 mod scaled;
+mod scalings;
 mod serre;
 mod signature;
 
 pub use architecture::{Architecture, Level};
 pub use derived::DerivedDistance;
 pub use paper::Paper;
-pub use scaled::{Scaled, Scalings};
+pub use scaled::Scaled;
+pub use scalings::Scalings;
 pub use serre::Serre;
 pub use signature::{Signature, signature_distance, templates_needed};
 

@@ -1,168 +1,15 @@
 //! The two-level derived distance whose transformations scale as well as translate.
 
-use super::{Level, keep_best};
+use super::keep_best;
+use super::scalings::{Buffers, MOST_SCALINGS, Scalings};
 use crate::element::{Element, Pixel};
-use crate::error::{Error, Result, attempt, ensure, fits, long_enough, within};
-use crate::layer::{Encoder, Global, Layer, Min, Plan, Pooling, Region, expect_sizes};
+use crate::error::{Result, long_enough};
+use crate::layer::{Encoder, Global, Layer, Min, Region};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
-use crate::memory::{Arena, larger, room_for};
+use crate::memory::Arena;
 use crate::metric::{L2, Metric};
 use crate::random::Random;
-use crate::templates::{Bank, BankBuilder, BankShape, Warp, draw_patch};
-
-const MOST_SCALINGS: usize = 16;
-
-/// The sizes of a [`Scaled`] model over grey images.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scalings<'a> {
-    /// The two levels, without fields.
-    pub levels: [Level; 2],
-    /// Up to 16 factors `alpha` from 1/2 to 2, one of them 1. Each level uses those that fit its domain.
-    pub factors: &'a [f32],
-}
-
-const fn times(size: usize, factor: f32) -> usize {
-    larger(1, (size as f32 * factor + 0.5) as usize)
-}
-
-impl<'a> Scalings<'a> {
-    /// The paper's levels, with five factors in equal ratios from 1/2 to 2.
-    pub const PAPER: Scalings<'static> = Scalings {
-        levels: [Level::new(500, 4, 4), Level::new(50, 8, 8)],
-        factors: &[0.5, core::f32::consts::FRAC_1_SQRT_2, 1.0, core::f32::consts::SQRT_2, 2.0],
-    };
-
-    /// The storage that [`Scaled::draw`] needs.
-    ///
-    /// # Panics
-    /// If the sizes or the factors are invalid; in a constant, that stops the build.
-    pub const fn storage_bytes<T: Pixel>(self) -> usize {
-        expect_sizes(self.checked_storage::<T>())
-    }
-
-    /// The scratch for drawing templates, and for the features of an image of this shape.
-    ///
-    /// # Panics
-    /// As [`storage_bytes`](Self::storage_bytes), or if the image is smaller than the second domain.
-    pub const fn scratch_bytes<T: Pixel>(self, image: Shape) -> usize {
-        room_for(&expect_sizes(self.buffers::<T>(image)))
-    }
-
-    /// The first level's templates magnified by `factor`, and the placements of them in the second
-    /// domain, if they fit it.
-    const fn first(self, factor: f32) -> Option<(BankShape, Region)> {
-        let [Level { count, domain, .. }, Level { domain: field, .. }] = self.levels;
-        let window = Shape::new(times(domain[0], factor), times(domain[1], factor), 1);
-        if window.height > field[0] || window.width > field[1] {
-            return None;
-        }
-        Some((
-            BankShape::new(count, window),
-            Region::new(field[0] - window.height + 1, field[1] - window.width + 1, 1),
-        ))
-    }
-
-    const fn second(self) -> BankShape {
-        BankShape::new(self.levels[1].count, Shape::new(1, 1, self.levels[0].count))
-    }
-
-    /// The image as the second domain, magnified by `factor`, sees it, and its first level's map.
-    const fn seen(self, image: Shape, factor: f32) -> Option<(Shape, Shape)> {
-        let (seen, domain) = (
-            Shape::new(
-                times(image.height, 1.0 / factor),
-                times(image.width, 1.0 / factor),
-                image.channels,
-            ),
-            self.levels[1].domain,
-        );
-        if seen.height < domain[0] || seen.width < domain[1] {
-            return None;
-        }
-        Some((
-            seen,
-            Shape::new(
-                seen.height - domain[0] + 1,
-                seen.width - domain[1] + 1,
-                self.levels[0].count,
-            ),
-        ))
-    }
-
-    const fn checked_storage<T: Pixel>(self) -> Result<usize> {
-        let [first, second] = self.levels;
-        attempt!(within("the number of scalings", self.factors.len(), MOST_SCALINGS));
-        ensure!(
-            first.field.is_none() && second.field.is_none(),
-            Error::Parameter("scaled levels take no field")
-        );
-        attempt!(
-            BankShape::new(first.count, Shape::new(first.domain[0], first.domain[1], 1)).check()
-        );
-        attempt!(
-            BankShape::new(second.count, Shape::new(second.domain[0], second.domain[1], 1)).check()
-        );
-        attempt!(fits("the first domain's height", first.domain[0], second.domain[0]));
-        attempt!(fits("the first domain's width", first.domain[1], second.domain[1]));
-        let (mut bytes, mut index, mut valid) = (self.second().storage_bytes::<T>(), 0, false);
-        while index < self.factors.len() {
-            let factor = self.factors[index];
-            if !(factor >= 0.5 && factor <= 2.0) {
-                valid = false;
-                break;
-            }
-            if let Some((bank, _)) = self.first(factor) {
-                bytes = bytes.saturating_add(bank.storage_bytes::<T>());
-            }
-            (valid, index) = (valid || factor == 1.0, index + 1);
-        }
-        ensure!(valid, Error::Parameter("scalings must lie between 1/2 and 2 and include 1"));
-        Ok(bytes)
-    }
-
-    /// The bytes of a resized image, of two first-level maps, of two sets of features and of the
-    /// layers' scratch.
-    const fn buffers<T: Pixel>(self, image: Shape) -> Result<[usize; 6]> {
-        attempt!(self.checked_storage::<T>());
-        attempt!(image.check());
-        let domain = self.levels[1].domain;
-        attempt!(fits("the second domain's height", domain[0], image.height));
-        attempt!(fits("the second domain's width", domain[1], image.width));
-        let (mut pixels, mut cells, mut layers, mut outer) = (0, 0, 0, 0);
-        // The last round is for a second-level template, which is drawn at its own size.
-        while outer <= self.factors.len() {
-            let seen = if outer < self.factors.len() {
-                self.seen(image, self.factors[outer])
-            } else {
-                self.seen(Shape::new(domain[0], domain[1], 1), 1.0)
-            };
-            if let Some((seen, map)) = seen {
-                let top = attempt!(
-                    Plan::new::<T>(map, self.second()).pool(Pooling::Min, Region::GLOBAL).sizes()
-                );
-                (pixels, cells, layers) = (
-                    larger(pixels, seen.len()),
-                    larger(cells, map.len()),
-                    larger(layers, top.scratch),
-                );
-                let mut inner = 0;
-                while inner < self.factors.len() {
-                    if let Some((bank, region)) = self.first(self.factors[inner]) {
-                        layers = larger(
-                            layers,
-                            attempt!(Plan::new::<T>(seen, bank).pool(Pooling::Min, region).sizes())
-                                .scratch,
-                        );
-                    }
-                    inner += 1;
-                }
-            }
-            outer += 1;
-        }
-        let (size, features) = (size_of::<T>(), 4 * self.levels[1].count);
-        Ok([pixels * size, cells * size, cells * size, features, features, layers])
-    }
-}
+use crate::templates::{Bank, BankBuilder, Warp, draw_patch};
 
 /// The derived distance of the paper's section 1.1, with `h(x) = alpha * x + beta` at both levels.
 ///
@@ -208,11 +55,9 @@ impl<T: Pixel, M: Metric<T>> FirstLevel<'_, T, M> {
         scratch: &mut [u8],
     ) -> Result<()> {
         for (index, (bank, region)) in self.banks.iter().enumerate() {
-            Layer::new(*bank, self.metric).pool(Min, *region).encode(
-                image,
-                if index == 0 { &mut *best } else { &mut *next }.view_mut(),
-                scratch,
-            )?;
+            let map = if index == 0 { &mut *best } else { &mut *next };
+            let layer = Layer::new(*bank, self.metric).pool(Min, *region);
+            layer.encode(image, map.view_mut(), scratch)?;
             if index > 0 {
                 keep_best(best, next, |next, best| next < best);
             }
@@ -234,39 +79,33 @@ impl<'a, T: Pixel, M: Metric<T>> Scaled<'a, T, M> {
         mut storage: &'a mut [u8],
         scratch: &mut [u8],
     ) -> Result<Self> {
-        long_enough("the model's storage", sizes.checked_storage::<T>()?, storage.len())?;
-        let [
-            Level { domain: [small_height, small_width], .. },
-            Level { domain: [height, width], count, .. },
-        ] = sizes.levels;
-        let (mut first, mut random) =
-            (FirstLevel { metric, banks: heapless::Vec::new() }, Random::new(seed));
+        sizes.check()?;
+        long_enough("the model's storage", sizes.storage_bytes::<T>(), storage.len())?;
+        let mut arena = Arena::new("the scratch", scratch, sizes.drawing_bytes::<T>()?)?;
+        let [low, high] = sizes.levels;
+        let draw = |[height, width]: [usize; 2], random: &mut Random| {
+            draw_patch(images, height, width, random)
+        };
+
+        let mut first = FirstLevel { metric, banks: heapless::Vec::new() };
+        let mut random = Random::new(seed);
         for (shape, region) in sizes.factors.iter().filter_map(|factor| sizes.first(*factor)) {
             let mut builder = BankBuilder::taking(&mut storage, shape)?;
+            // Every factor magnifies the same patches.
             random = Random::new(seed);
-            for index in 0..shape.count {
-                let patch = draw_patch(images, small_height, small_width, &mut random)?;
-                builder.set_with(
-                    index,
-                    0,
-                    Warp::resize(patch.shape(), shape.window).sampler(patch, shape.window)?,
-                )?;
+            for index in 0..low.count {
+                let patch = draw(low.domain, &mut random)?;
+                let magnify = Warp::resize(patch.shape(), shape.window);
+                builder.set_with(index, 0, magnify.sampler(patch, shape.window)?)?;
             }
             // There is room: the factors were counted.
             let _ = first.banks.push((builder.finish(), region));
         }
 
         let mut second = BankBuilder::taking(&mut storage, sizes.second())?;
-        let [.., layers] = sizes.buffers::<T>(Shape::new(height, width, 1))?;
-        let len = sizes.second().window.len();
-        let mut arena = Arena::new(
-            "the scratch",
-            scratch,
-            room_for(&[len * size_of::<T>(), len * size_of::<T>(), layers]),
-        )?;
-        let (best, next, scratch) = (arena.take::<T>(len), arena.take::<T>(len), arena.rest());
-        for index in 0..count {
-            first.cells(draw_patch(images, height, width, &mut random)?, [best, next], scratch)?;
+        let (best, next, scratch) = (arena.take(low.count), arena.take(low.count), arena.rest());
+        for index in 0..high.count {
+            first.cells(draw(high.domain, &mut random)?, [best, next], scratch)?;
             second.set(index, 0, best)?;
         }
         Ok(Self { sizes, first, second: second.finish() })
@@ -281,7 +120,7 @@ impl<T: Pixel, M: Metric<T>> Encoder for Scaled<'_, T, M> {
     }
 
     fn scratch_bytes(&self, input: Shape) -> Result<usize> {
-        Ok(room_for(&self.sizes.buffers::<T>(input)?))
+        Ok(self.sizes.buffers::<T>(input)?.bytes)
     }
 
     fn encode<O: Element>(
@@ -290,26 +129,21 @@ impl<T: Pixel, M: Metric<T>> Encoder for Scaled<'_, T, M> {
         output: MapMut<O>,
         scratch: &mut [u8],
     ) -> Result<()> {
-        let (buffers, count) = (self.sizes.buffers::<T>(input.shape())?, self.second.shape().count);
+        let (sizes, count) = (self.sizes, self.second.shape().count);
+        let Buffers { pixels, cells, bytes } = sizes.buffers::<T>(input.shape())?;
         let mut output = output.shaped(Shape::new(1, 1, count))?;
-        let mut arena = Arena::new("the scratch", scratch, room_for(&buffers))?;
-        let [pixels, cells, other_cells] =
-            [0, 1, 2].map(|index| arena.take::<T>(buffers[index] / size_of::<T>()));
-        let (best, next, scratch) =
-            (arena.take::<f32>(count), arena.take::<f32>(count), arena.rest());
+        let mut arena = Arena::new("the scratch", scratch, bytes)?;
+        let [pixels, cells, spare] = [pixels, cells, cells].map(|len| arena.take::<T>(len));
+        let (best, next, scratch) = (arena.take(count), arena.take(count), arena.rest());
+        let top = Layer::new(self.second, self.first.metric).pool(Min, Global);
         best.fill(f32::MAX);
-        for (seen, map) in
-            self.sizes.factors.iter().filter_map(|factor| self.sizes.seen(input.shape(), *factor))
-        {
-            let (mut resized, cells) =
-                (MapMut::packed(&mut pixels[..seen.len()], seen), &mut cells[..map.len()]);
+        for factor in sizes.factors {
+            let Some((seen, map)) = sizes.seen(input.shape(), *factor) else { continue };
+            let mut resized = MapMut::packed(&mut pixels[..seen.len()], seen);
             Warp::resize(input.shape(), seen).apply(&input, &mut resized)?;
-            self.first.cells(resized.view(), [cells, &mut other_cells[..map.len()]], scratch)?;
-            Layer::new(self.second, self.first.metric).pool(Min, Global).encode(
-                MapView::packed(cells, map),
-                next.view_mut(),
-                scratch,
-            )?;
+            let (cells, spare) = (&mut cells[..map.len()], &mut spare[..map.len()]);
+            self.first.cells(resized.view(), [cells, spare], scratch)?;
+            top.encode(MapView::packed(cells, map), next.view_mut(), scratch)?;
             keep_best(best, next, |next, best| next < best);
         }
         output.convert_from(best)

@@ -108,6 +108,7 @@ impl<B: AsBank, M: Tuning<B::Coefficient> + Copy> Encoder for Signature<'_, B, M
         let bank = self.orbits.bank().shape();
         bank.check()?;
         same("the image's width", bank.window.width, input.width)?;
+        same("the image's number of channels", bank.window.channels, input.channels)?;
         if !input.height.is_multiple_of(bank.window.height) {
             same("the image's height", bank.window.height, input.height)?;
         }

@@ -104,6 +104,14 @@ proptest! {
 }
 
 #[test]
+fn a_signature_has_no_output_shape_for_other_channels() {
+    let bank = BankBuf::<f32>::from_fn(BankShape::new(2, IMAGE), |_| 1.0).unwrap();
+    let colour = Shape { channels: IMAGE.channels + 2, ..IMAGE };
+    let refusal = Signature::new(bank, Dot, Cells::moments(1)).output_shape(colour);
+    assert!(matches!(refusal, Err(Error::Mismatch { .. })), "{refusal:?}");
+}
+
+#[test]
 fn the_oracles_signatures() {
     fn check<T: Pixel>(case: &serde_json::Value, tolerance: f64) {
         let (offsets, gain) =

@@ -87,6 +87,27 @@ fn scalings_follow_the_recursion() {
     });
 }
 
+#[test]
+fn scalings_run_in_their_own_sizes_and_bad_ones_are_refused() {
+    let random = &mut Random::new(3);
+    for _ in 0..40 {
+        let low = [(); 2].map(|()| 1 + random.below(4));
+        let high = low.map(|side| side + random.below(9));
+        let [height, width] = high.map(|side| side + random.below(2) * random.below(6));
+        let levels = [(low, 40), (high, 20)]
+            .map(|([height, width], most)| Level::new(1 + random.below(most), height, width));
+        let factors = [0.5 + 1.5 * random.uniform(), 1.0, [0.5, 2.0][random.below(2)]];
+        let image = random_map::<u8>(Shape::new(height, width, 1), random);
+        let features = scaled(Scalings { levels, factors: &factors }, &image, &image);
+        assert_eq!(features.as_slice(), vec![0.0; levels[1].count], "{levels:?} {factors:?}");
+    }
+    let ([image, _], room) = (two_images::<u8>(9), || vec![0; 1 << 16]);
+    for factors in [&[][..], &[0.5], &[1.0, 2.5], &[f32::NAN, 1.0], &[1.0; 17]] {
+        let sizes = Scalings { levels: LEVELS, factors };
+        assert!(Scaled::draw(sizes, L2, &[&image], 9, &mut room(), &mut room()).is_err());
+    }
+}
+
 fn unpacked(bank: Bank<f32>) -> Vec<Grid> {
     let templates = (0..bank.shape().count).map(|index| {
         let mut template = MapBuf::<f32>::zeros(bank.shape().window).unwrap();
@@ -116,6 +137,11 @@ fn serres_model_follows_its_definition() {
             })
         });
         let c1 = naive::pool(&s1, Pooling::Max, Region::new(8 + 2 * band, 8 + 2 * band, 4 + band));
+        let mut found =
+            MapBuf::<f32>::zeros(Serre::<f32>::c1_shape(band, image.shape()).unwrap()).unwrap();
+        let mut scratch = vec![0; model.scratch_bytes(image.shape()).unwrap()];
+        model.c1(band, &image, &mut found, &mut scratch).unwrap();
+        assert_close(found.as_slice(), &c1.values, 1e-5);
         for side in (0..4).filter(|side| 4 * (side + 1) <= c1.shape.height) {
             let gaussian = |a: &[f64], b: &[f64]| {
                 (-0.5 * (naive::power_mean(a, b, 2.0, None) / f64::from(model.width())).powi(2))

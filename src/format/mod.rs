@@ -6,7 +6,7 @@
 mod read;
 mod write;
 
-pub(crate) use read::Reader;
+pub(crate) use read::{MALFORMED, Reader};
 pub(crate) use write::{Writer, write_file};
 
 use crate::error::{Error, ModelError, Result, ensure};
@@ -37,7 +37,7 @@ pub type Tag = [u8; 4];
 /// assert_eq!((&header.preset, header.file_bytes), (b"tiny", file.len()));
 /// # Ok::<(), ventral::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Header {
     /// The [`Preset::TAG`](crate::recognise::Preset::TAG) of the recogniser that can open it.

@@ -6,7 +6,7 @@ use crate::error::{Error, ModelError, Result, ensure};
 use crate::prepare::{Ink, Preparation};
 use crate::templates::{Bank, BankShape};
 
-const MALFORMED: Error = Error::Model(ModelError::Malformed);
+pub const MALFORMED: Error = Error::Model(ModelError::Malformed);
 
 /// The words of a file or a section that are still to be read.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
         ensure!(found == side, Error::Model(ModelError::Other("shape")));
         let ink = *[Ink::Either, Ink::Dark, Ink::Light].get(usize::from(ink)).ok_or(MALFORMED)?;
         let preparation = Preparation { side, span, ink, lift_shadows: lift_shadows != 0 };
-        preparation.check().map(|()| preparation)
+        preparation.check().map(|()| preparation).map_err(|_| MALFORMED)
     }
 
     /// A bank section, which must have this shape.
@@ -89,6 +89,6 @@ impl<'a> Reader<'a> {
         let mut section = self.section(b"BANK")?;
         section.expect("shape", &super::write::shape_words(shape))?;
         let scale = f32::from_bits(section.word()?);
-        Bank::from_words(section.0, shape, scale)
+        Bank::from_words(section.0, shape, scale).map_err(|_| MALFORMED)
     }
 }

@@ -75,6 +75,10 @@ fn each_fault_has_its_own_error() {
     assert_eq!(refusal::<Literal>(&forged(PAPER, 8, 1f32.to_bits())), ModelError::Other("p"));
     assert_eq!(refusal::<Literal>(&forged(PAPER, 9, 499)), ModelError::Other("shape"));
     assert_eq!(refusal::<Tiny>(&forged(TINY, 7, u32::MAX)), ModelError::Malformed);
+    assert_eq!(refusal::<Tiny>(&forged(TINY, 8, 16)), ModelError::Malformed, "a span of 0");
+    assert_eq!(refusal::<Tiny>(&forged(TINY, 16, 0)), ModelError::Malformed, "a scale of 0");
+    let nan = forged(STANDARD_F32, 40, f32::NAN.to_bits());
+    assert_eq!(refusal::<Standard<f32>>(&nan), ModelError::Malformed);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use bytemuck::cast_slice;
 
-use crate::error::{Error, ModelError, Result, ensure};
-use crate::format::{Reader, Writer};
+use crate::error::{Result, ensure};
+use crate::format::{MALFORMED, Reader, Writer};
 use crate::recognise::linear::{Linear, product};
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
@@ -28,7 +28,7 @@ impl<'a> Fitted<'a> {
         let (classes, unit) = (section.word()? as usize, section.word()?);
         let (biases, weights) =
             (section.words(classes)?, section.words(classes.saturating_mul(feature_words))?);
-        ensure!(classes == 0 || unit > 0, Error::Model(ModelError::Malformed));
+        ensure!(classes == 0 || unit > 0, MALFORMED);
         let Reader(names) = section;
         for _ in 0..classes {
             section.label()?;

@@ -6,7 +6,7 @@ use super::{Machinery, Preset};
 use crate::distance::power_sum;
 use crate::element::{Element, Kind, Pixel, known_as};
 use crate::error::{Error, Result, ensure};
-use crate::format::{Reader, Tag, Writer};
+use crate::format::{MALFORMED, Reader, Tag, Writer};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::metric::L2;
@@ -71,7 +71,7 @@ impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
         let mut section = sections.section(b"DERI")?;
         section.expect("p", &P)?;
         section.expect("shape", &LEVELS)?;
-        Paper::from_words(L2, section.0).map(Self)
+        Paper::from_words(L2, section.0).map(Self).map_err(|_| MALFORMED)
     }
 
     fn write(&self, sections: &mut Writer) {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{BankBuf, MapBuf, ModelBuf, Ridge, zeroed};
 use crate::error::{Error, Result, ensure, same};
 use crate::format::Writer;
-use crate::map::{AsMap, Shape};
+use crate::map::{AsMap, MapView, Shape};
 use crate::memory::Arena;
 use crate::random::Random;
 use crate::recognise::{Fitted, Large, Machinery, Preset, Recogniser, Standard, Tiny, check_label};
@@ -42,9 +42,10 @@ pub fn fit_tiny(
 
 /// The model file of a [`Large`] recogniser whose second layer is drawn from `unlabelled` with this
 /// seed, and whose readout is fitted to the labelled images. The two sets may be the same.
+/// Blank images among `unlabelled` are passed over.
 ///
 /// # Errors
-/// As [`fit_tiny`], or if `unlabelled` is empty or blank.
+/// As [`fit_tiny`], or if `unlabelled` is empty or all blank.
 pub fn fit_large<M: AsMap<Element = u8> + Sync>(
     images: &[M],
     labels: &[impl AsRef<str>],
@@ -64,11 +65,19 @@ fn draw_parts(images: &[impl AsMap<Element = u8>], random: &mut Random) -> Resul
     const LENGTH: f32 = 0.35;
     let (window, first) = (Large::PARTS.window, Standard::default());
     let (mut cells, mut scratch) = ([MapBuf::zeros(Large::CELLS)?], zeroed(Large::SCRATCH_BYTES)?);
-    let mut parts: Vec<Vec<f32>> = Vec::new();
-    for _ in 0..2 * Large::PARTS.count {
-        let image = images.get(random.below(images.len())).ok_or(Error::Empty)?;
+    let mut shows = |image: MapView<u8>, cells: &mut MapBuf<u8>| {
         let arena = Arena::new("the scratch", &mut scratch, Large::SCRATCH_BYTES)?;
-        ensure!(Large::cells(&first, image.view(), cells[0].as_mut_slice(), arena)?, Error::Blank);
+        Large::cells(&first, image, cells.as_mut_slice(), arena)
+    };
+    ensure!(!images.is_empty(), Error::Empty);
+    let mut shown = images.iter().map(|image| shows(image.view(), &mut cells[0]));
+    shown.find(|shows| *shows != Ok(false)).ok_or(Error::Blank)??;
+
+    let mut parts: Vec<Vec<f32>> = Vec::new();
+    while parts.len() < 2 * Large::PARTS.count {
+        if !shows(images[random.below(images.len())].view(), &mut cells[0])? {
+            continue;
+        }
         let patch = draw_patch(&cells, window.height, window.width, random)?;
         parts.push(patch.rows().flatten().map(|&feature| f32::from(feature)).collect());
     }

@@ -1,8 +1,8 @@
 //! Learning, classifying and forgetting.
 
 use proptest::prelude::*;
-use ventral::host::{MapBuf, ModelBuf, fit_tiny};
-use ventral::recognise::{Preset, Ranking};
+use ventral::host::{MapBuf, ModelBuf, fit_large, fit_tiny};
+use ventral::recognise::{Large, Preset, Ranking};
 use ventral::{Error, Recogniser, Shape, Standard, Tiny};
 
 use crate::common::{alike_on_every_backend, cases};
@@ -136,6 +136,18 @@ fn a_fitted_model_learns_a_new_class_and_is_saved_with_it() {
     for name in SYMBOLS {
         assert_eq!(answer(&reopened, &symbol(name, 12))[0].0, name);
     }
+}
+
+#[test]
+fn blank_unlabelled_images_are_passed_over() {
+    let (images, labels) = ([symbol("box", 9), symbol("plus", 9)], ["box", "plus"]);
+    let blank = MapBuf::zeros(images[0].shape()).unwrap();
+    let mixed = [blank.clone(), images[0].clone(), images[1].clone()];
+    let file = fit_large(&images, &labels, &mixed, 1).unwrap();
+    let recogniser = Recogniser::<Large>::open(&file).unwrap();
+    assert_eq!(answer(&recogniser, &symbol("plus", 11))[0].0, "plus");
+    assert_eq!(fit_large(&images, &labels, &[blank], 1), Err(Error::Blank));
+    assert_eq!(fit_large(&images, &labels, &[], 1), Err(Error::Empty));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use core::fmt;
 
 /// Why a call was refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error {
@@ -66,7 +66,7 @@ pub enum Error {
 }
 
 /// What is wrong with a model file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ModelError {
@@ -137,6 +137,7 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
+impl core::error::Error for ModelError {}
 
 /// Returns the error unless the condition holds. Unlike `?`, this works in a `const fn`.
 macro_rules! ensure {

@@ -34,6 +34,7 @@
 //! - `u8` results have the same bits on every [`Backend`] and target.
 //! - NaN or infinity anywhere in an input is [`Error::NotFinite`]. Ties go to the earliest.
 #![no_std]
+#![warn(clippy::missing_errors_doc, clippy::missing_panics_doc, clippy::return_self_not_must_use)]
 
 #[cfg(feature = "std")]
 extern crate std;

@@ -115,6 +115,13 @@ fn ties_go_to_the_earliest_label() {
 }
 
 #[test]
+fn a_verdict_is_copied_whatever_its_label() {
+    let classifier = SequenceClassifier::learn(&[(String::from("only"), "text")]).unwrap();
+    let [first, second] = [classifier.classify("t").unwrap().unwrap(); 2];
+    assert_eq!(first, second);
+}
+
+#[test]
 fn bad_input_is_refused() {
     let mut full = Sequence::<4, 2>::spell(Alphabet::DNA, "AC").unwrap();
     assert_eq!((full.push('G'), full.len()), (Err(Error::Full { capacity: 2 }), 2));

@@ -151,7 +151,7 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         Ok(vote(&self.k_nearest::<K>(query, metric)?))
     }
 
-    pub(crate) fn check(&self, query: &[T]) -> Result<()> {
+    fn check(&self, query: &[T]) -> Result<()> {
         same("the query's length", self.dimensions, query.len())?;
         query.view().shape().check()?;
         query.view().magnitude(Backend::current()).map(drop)
@@ -176,7 +176,7 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
 
     /// Example `index` as a neighbour of a checked query.
     #[inline(always)]
-    pub(crate) fn neighbour(
+    fn neighbour(
         &self,
         index: usize,
         query: &[T],

@@ -20,10 +20,18 @@ use crate::simd::Backend;
 /// assert_eq!(store.classify::<3>(&[90, 90], L2)?, Some(&'b'));
 /// # Ok::<(), ventral::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Store<T, const DIMENSIONS: usize, const CAPACITY: usize, L = u8> {
     features: heapless::Vec<[T; DIMENSIONS], CAPACITY>,
     labels: heapless::Vec<L, CAPACITY>,
+}
+
+impl<T: Element, const DIMENSIONS: usize, const CAPACITY: usize, L> Default
+    for Store<T, DIMENSIONS, CAPACITY, L>
+{
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl<T: Element, const DIMENSIONS: usize, const CAPACITY: usize, L>

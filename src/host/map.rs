@@ -16,7 +16,7 @@ use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 /// assert_eq!(reals.view().row(0), [0.0, 0.2]);
 /// # Ok::<(), ventral::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MapBuf<T> {
     elements: Vec<T>,
     shape: Shape,

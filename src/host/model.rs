@@ -17,7 +17,7 @@ use crate::recognise::{Preset, Recogniser};
 /// assert!(Recogniser::<Tiny>::open(&file)?.is_empty());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ModelBuf(Vec<u32>);
 
 impl ModelBuf {

@@ -38,7 +38,8 @@ impl<T: Pixel> Ridge<T> {
     /// Regresses each class's indicator on the rows of `features`, with a free intercept. Classes
     /// count from 0. `penalty` is relative to the mean eigenvalue of the system solved; 0.01 suits most data.
     ///
-    /// With `n` the smaller of the numbers of examples and features, it needs `8 n^2` bytes.
+    /// With `n` the smaller of the numbers of examples and features, it needs `8 n^2` bytes,
+    /// plus 8 KiB for each feature and 8 bytes for each pair of a feature and a class.
     ///
     /// # Errors
     /// If there is not one class per row, a feature is not finite, `penalty` is not positive or too
@@ -53,7 +54,7 @@ impl<T: Pixel> Ridge<T> {
 
     /// The readout.
     pub fn linear(&self) -> Linear<'_, T> {
-        Linear::new(&self.weights, &self.biases, self.unit).expect("fitting checked the sizes")
+        Linear::assemble(&self.weights, &self.biases, self.unit)
     }
 
     fn fit_rows(features: MapView<T>, classes: &[usize], penalty: f32) -> Result<Self> {

@@ -171,22 +171,20 @@ fn shift<S: Simd, const PLANES: usize, const QUERY_ROW: usize, const EXAMPLE_ROW
 
 #[inline(always)]
 fn cell_distance<S: Simd, const PLANES: usize>(s: S, query: &[u8], example: &[u8]) -> S::Vector {
-    let mut sum = s.zero();
+    let (is_float, mut sum) = (PLANES == CHANNELS, s.zero());
     for plane in 0..PLANES {
         let (a, b) =
             (s.load(&query[plane * PLANE_BYTES..]), s.load(&example[plane * PLANE_BYTES..]));
-        sum = if PLANES == CHANNELS {
-            let difference = s.sub_f32(a, b);
+        let difference = if is_float { s.sub_f32(a, b) } else { s.abs_diff_u8(a, b) };
+        sum = if is_float {
             s.mul_add_f32(difference, difference, sum)
         } else if S::PREFERS_SIGNED_DOT {
-            let difference = s.abs_diff_u8(a, b);
             s.dot_i8(sum, difference, difference)
         } else {
-            let difference = s.abs_diff_u8(a, b);
             s.dot_u8(sum, difference, difference)
         };
     }
-    if PLANES == CHANNELS { s.f32_to_i32(sum) } else { sum }
+    if is_float { s.f32_to_i32(sum) } else { sum }
 }
 
 #[inline(always)]

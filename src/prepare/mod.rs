@@ -11,7 +11,7 @@ mod sample;
 pub use colour::grey_from_rgba;
 
 use crate::error::{Error, Result, ensure, same, within};
-use crate::map::AsMap;
+use crate::map::{AsMap, MapView};
 use background::Background;
 use frame::Frame;
 use pose::Pose;
@@ -76,7 +76,7 @@ impl Preparation {
         self.run(frame.view(), square)
     }
 
-    fn run(&self, frame: crate::MapView<u8>, square: &mut [u8]) -> Result<bool> {
+    fn run(&self, frame: MapView<u8>, square: &mut [u8]) -> Result<bool> {
         let (shape, side) = (frame.shape(), usize::from(self.side));
         self.check()?;
         shape.check()?;

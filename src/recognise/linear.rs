@@ -44,7 +44,11 @@ impl<'a, T: Pixel> Linear<'a, T> {
         let features = weights.len() / biases.len();
         same("the number of weights", features * biases.len(), weights.len())?;
         within("the number of features", features, Self::MAX_FEATURES)?;
-        Ok(Self { weights, biases, unit })
+        Ok(Self::assemble(weights, biases, unit))
+    }
+
+    pub(crate) const fn assemble(weights: &'a [T::Weight], biases: &'a [i32], unit: u32) -> Self {
+        Self { weights, biases, unit }
     }
 
     /// The weights, the biases and the unit, as [`new`](Self::new) takes them.
@@ -69,8 +73,8 @@ impl<'a, T: Pixel> Linear<'a, T> {
         Ok(best.0)
     }
 
-    /// Writes each class's score. A fitted readout aims at 1
-    /// for the right class and 0 for the others.
+    /// Writes each class's score. A fitted readout aims at 1 for the right class and 0 for the
+    /// others.
     ///
     /// # Errors
     /// As [`classify`](Self::classify), or if `scores` has not one element per class.

@@ -8,6 +8,7 @@
 //! | [`Literal`] | the derived-distance paper's experiment | the nearest example |
 
 mod linear;
+mod memory;
 mod presets;
 mod ranking;
 mod recogniser;

@@ -27,7 +27,7 @@ impl fmt::Display for Confidence {
 }
 
 /// A label that an image may have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Candidate<'a> {
     /// As it was taught.

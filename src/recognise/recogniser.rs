@@ -1,10 +1,11 @@
 //! Learning, classifying, forgetting and saving, the same for every preset.
 
+use super::memory::Memory;
 use super::presets::{Preset, Standard};
 use super::ranking::Ranking;
-use super::records::{Memory, Records, check_label};
+use super::records::{Records, check_label};
 use crate::error::{Error, Result};
-use crate::format::{Reader, write_file};
+use crate::format::{Reader, Writer, write_file};
 use crate::map::{AsMap, MapView};
 use crate::memory::{Arena, room_for};
 use crate::prepare::Ink;
@@ -189,7 +190,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     /// Hands `sink` the model file, in pieces whose lengths are multiples of four bytes.
     pub fn save(&self, mut sink: impl FnMut(&[u8])) {
-        let sections = |writer: &mut crate::format::Writer| {
+        let sections = |writer: &mut Writer| {
             self.preset.write(writer);
             writer.section(b"EXAM", &[self.memory.words()]);
         };

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, ensure};
 /// assert_eq!((vowels.index('E'), vowels.index('x')), (Some(1), None));
 /// # Ok::<(), ventral::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Alphabet<'a> {
     letters: &'a [char],
     nucleotides: bool,

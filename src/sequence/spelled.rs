@@ -15,7 +15,7 @@ use crate::map::{AsMap, MapView, Shape};
 /// assert_eq!(read.view().row(0), [255, 0, 0, 0, 0, 255, 0, 0, 127, 0, 127, 0]);
 /// # Ok::<(), ventral::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sequence<'a, const LETTERS: usize, const CAPACITY: usize> {
     alphabet: Alphabet<'a>,
     cells: heapless::Vec<[u8; LETTERS], CAPACITY>,

@@ -37,7 +37,7 @@ pub struct Bank<'a, C> {
 }
 
 /// One coefficient's place in a bank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Place {
     pub template: usize,

@@ -84,15 +84,15 @@ transformations! {
 }
 
 /// The four turns by right angles. Templates must be square for them to be a group.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct QuarterTurns;
 
 /// No change, and the left-right mirror.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flips;
 
 /// The cyclic shifts of a template.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CyclicShifts {
     height: usize,
     width: usize,
@@ -170,9 +170,9 @@ impl Sweep {
 }
 
 /// See [`Transformations::times`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Product<A, B>(A, B);
 
 /// See [`Transformations::part`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Part<G>(G, Range<usize>);

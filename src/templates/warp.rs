@@ -26,6 +26,12 @@ pub struct Warp {
     cyclic: bool,
 }
 
+impl Default for Warp {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
 impl Warp {
     /// No change.
     pub const IDENTITY: Self = Self::shift(0.0, 0.0);

@@ -48,12 +48,20 @@ pub struct SequenceClassifier<L> {
 }
 
 /// The label that fits a sequence best.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Verdict<'a, L> {
     /// The earliest learnt among equals.
     pub label: &'a L,
     /// Its share of the evidence, up to 1. This is not a calibrated probability.
     pub confidence: f32,
+}
+
+// Derived, these would ask the same of the label.
+impl<L> Copy for Verdict<'_, L> {}
+impl<L> Clone for Verdict<'_, L> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<L> SequenceClassifier<L> {

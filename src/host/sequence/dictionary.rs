@@ -114,8 +114,7 @@ impl Dictionary {
     /// # Errors
     /// If there is no such level, or the bank would be oversized.
     pub fn templates(&self, length: usize) -> Result<BankBuf<u8>> {
-        let maps =
-            self.coded_words(length)?.map(|word| self.spell_within(&self.decode(word), length));
+        let maps = self.coded_words(length)?.map(|word| self.spell_word(word));
         BankBuf::pack(&maps.collect::<Result<Vec<_>>>()?)
     }
 
@@ -134,19 +133,11 @@ impl Dictionary {
         let longest = Shape::new(1, self.levels.len(), self.letters.len());
         let mut scratch = zeroed(architecture.checked_scratch::<u8>(longest, usize::MAX)?)?;
         *storage = zeroed(architecture.storage_bytes::<u8>())?;
-        DerivedDistance::from_patches(
-            architecture,
-            metric,
-            storage,
-            &mut scratch,
-            |level, index| {
-                let length = level + 1;
-                self.spell_within(
-                    &self.decode(&self.words[level][index * length..][..length]),
-                    length,
-                )
-            },
-        )
+        let patch = |below: usize, index: usize| {
+            let length = below + 1;
+            self.spell_word(&self.words[below][index * length..][..length])
+        };
+        DerivedDistance::from_patches(architecture, metric, storage, &mut scratch, patch)
     }
 
     pub(super) fn codes(&self, text: impl Iterator<Item = char>) -> impl Iterator<Item = Code> {
@@ -162,6 +153,10 @@ impl Dictionary {
 
     fn decode(&self, word: &[Code]) -> String {
         word.iter().map(|code| self.letters[usize::from(*code) - 1]).collect()
+    }
+
+    fn spell_word(&self, word: &[Code]) -> Result<MapBuf<u8>> {
+        self.spell_within(&self.decode(word), word.len())
     }
 
     fn spell_within(&self, text: &str, length: usize) -> Result<MapBuf<u8>> {

@@ -7,9 +7,11 @@ use bytemuck::cast_slice;
 use super::dictionary::{Code, Dictionary};
 use crate::error::Result;
 use crate::host::{BankBuf, Run};
+use crate::kernels::activate::Activation;
+use crate::layer::{Cells, Global, Layer, Mean};
 use crate::map::{MapView, Shape};
+use crate::metric::L2;
 use crate::templates::AsBank;
-use crate::{Activation, Cells, Global, L2, Layer, Mean};
 
 /// Windows that are counted at once, so that scratch does not grow with the sequence.
 const STRETCH: usize = 512;

@@ -80,7 +80,7 @@ pub use error::{Error, ModelError, Result};
 pub use kernels::activate::Activation;
 pub use layer::{
     Area, Beside, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells,
-    OptionalCells, PixelOf, Plan, Pool, Pooling, Region, SoftMax, SoftMin, Square, Tuning,
+    OptionalCells, PixelOf, Plan, Pool, PoolOf, Pooling, Region, SoftMax, SoftMin, Square, Tuning,
 };
 pub use map::{AsMap, AsMapMut, Map, MapMut, MapView, Shape};
 pub use metric::{L1, L2, LInf, Lp, Metric, Weighted};

@@ -1,7 +1,7 @@
 //! Pooling along one axis: each output is a function of evenly spaced members.
 
 use super::chip;
-use crate::simd::{Axis, Backend, Lattice, LatticeMut, Simd, Unrolled, dispatch};
+use crate::simd::{Axis, Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch};
 
 /// Byte `i` of run `r` of row `y` of the output comes from the members at
 /// `y * row_step + r * run_step + m * member_step + i`. The runs and rows are written back to back.
@@ -12,8 +12,9 @@ pub struct Fold {
     pub rows: Axis,
     pub runs: Axis,
     pub run_bytes: usize,
-    /// The sharpness of [soft pooling](super::soft), and the bytes between its planes.
+    /// The sharpness of [soft pooling](super::soft).
     pub beta: f32,
+    /// The bytes between planes: soft pooling's, or the lines of a region that is pooled in one go.
     pub plane_step: usize,
 }
 
@@ -53,18 +54,26 @@ impl<S: Simd, const N: usize, const PLANES: usize> Members<'_, S, N, PLANES> {
             let bytes = member.at([0, 0, 0, 0, plane]);
             for vector in 0..N {
                 planes[plane][vector] = match self.partial {
-                    Some(len) => self.s.load_first(bytes, len),
-                    None => self.s.load(&bytes[vector * S::BYTES..]),
+                    Some(len) if S::LANES == MAX_LANES || bytes.len() < S::BYTES => {
+                        self.s.load_first(bytes, len)
+                    }
+                    _ => self.s.load(&bytes[vector * S::BYTES..]),
                 };
             }
         }
         planes
     }
 
-    /// Combines the first planes of all members.
+    /// Combines the first planes of all members, in any order.
     #[inline(always)]
     pub fn reduce(mut self, combine: impl Fn(S::Vector, S::Vector) -> S::Vector) -> [S::Vector; N] {
         let mut result = self.next()[0];
+        // A lone vector would wait for each step, so its members join in fours first.
+        while const { N == 1 && S::LANES > 1 } && self.count() >= 4 {
+            let (a, b, c, d) =
+                (self.next()[0][0], self.next()[0][0], self.next()[0][0], self.next()[0][0]);
+            result[0] = combine(result[0], combine(combine(a, b), combine(c, d)));
+        }
         while self.count() > 0 {
             let member = self.next()[0];
             for vector in 0..N {
@@ -75,12 +84,24 @@ impl<S: Simd, const N: usize, const PLANES: usize> Members<'_, S, N, PLANES> {
     }
 }
 
+/// Where a fold's target planes go.
+pub enum Planes {
+    /// `plane_step` apart, as the members' are.
+    Apart,
+    /// They are the two halves of a result twice as long as its members.
+    Widened,
+    /// They are consecutive rows of the target, for each row of the fold.
+    Rows,
+}
+
 /// What a fold computes, from members of `PLANES` planes to outputs of `TARGET_PLANES`.
-pub trait Reduction<const PLANES: usize = 1, const TARGET_PLANES: usize = 1> {
+pub trait Reduction<const PLANES: usize = 1, const TARGET_PLANES: usize = 1>: Copy {
     /// Whether four vectors at a time fit the registers.
     const LIGHT: bool;
+    const TARGET: Planes = Planes::Apart;
 
     fn reduce<S: Simd, const N: usize>(
+        self,
         s: S,
         members: Members<S, N, PLANES>,
     ) -> [[S::Vector; N]; TARGET_PLANES];
@@ -89,6 +110,7 @@ pub trait Reduction<const PLANES: usize = 1, const TARGET_PLANES: usize = 1> {
 #[inline(always)]
 pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
     s: S,
+    reduction: R,
     fold: &Fold,
     source: &[u8],
     target: &mut [u8],
@@ -96,20 +118,28 @@ pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
     // Touching runs become one, so that short ones still fill the lanes.
     let joined = Fold { runs: (1, 0), run_bytes: fold.runs.0 * fold.run_bytes, ..*fold };
     let (fold, mut done) = (&if fold.runs.1 == fold.run_bytes { joined } else { *fold }, 0);
+    let growth = if const { matches!(R::TARGET, Planes::Widened) } { 2 } else { 1 };
     macro_rules! take {
         ($vectors:literal, $groups:expr, $partial:expr) => {{
             let len = $partial.unwrap_or($vectors * S::BYTES);
             let groups = ($groups, len);
             if groups.0 > 0 {
                 let Fold { rows, runs, run_bytes, plane_step, .. } = *fold;
-                let mut source = Lattice::new(
-                    &source[done..],
-                    [rows, runs, groups, fold.members, (P, plane_step)],
-                    len,
-                );
-                let axes =
-                    [(rows.0, runs.0 * run_bytes), (runs.0, run_bytes), groups, (Q, plane_step)];
-                let mut target = LatticeMut::new(&mut target[done..], axes, len);
+                let axes = [rows, runs, groups, fold.members, (P, plane_step)];
+                // Without masked loads, reading on past a short run is far quicker.
+                let reads_on = $partial.is_some()
+                    && S::LANES < MAX_LANES
+                    && done + reach(&axes) + S::BYTES <= source.len();
+                let mut source =
+                    Lattice::new(&source[done..], axes, if reads_on { S::BYTES } else { len });
+                let (run_bytes, len) = (growth * run_bytes, growth * len);
+                let (row_step, planes) = match R::TARGET {
+                    Planes::Apart => (runs.0 * run_bytes, (Q, plane_step)),
+                    Planes::Widened => (runs.0 * run_bytes, (1, 0)),
+                    Planes::Rows => (Q * runs.0 * run_bytes, (Q, runs.0 * run_bytes)),
+                };
+                let axes = [(rows.0, row_step), (runs.0, run_bytes), (groups.0, len), planes];
+                let mut target = LatticeMut::new(&mut target[growth * done..], axes, len);
                 while source.left(0) > 0 {
                     let (mut source, mut target) = (source.take(0), target.take(0));
                     while source.left(1) > 0 {
@@ -121,7 +151,13 @@ pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
                                 source: source.take(2),
                                 partial: $partial,
                             };
-                            store(s, R::reduce(s, members), target.take(2), $partial.is_some());
+                            store(
+                                s,
+                                reduction.reduce(s, members),
+                                target.take(2),
+                                $partial.is_some(),
+                                growth > 1,
+                            );
                         }
                     }
                 }
@@ -138,9 +174,19 @@ pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
         take!(2, usize::from(fold.run_bytes - done >= 2 * S::BYTES), None::<usize>);
     }
     take!(1, (fold.run_bytes - done) / S::BYTES, None::<usize>);
+    if const { S::LANES > 1 && S::LANES < MAX_LANES } && done > 0 && done < fold.run_bytes {
+        // The last vector steps back over bytes that are already done.
+        done = fold.run_bytes - S::BYTES;
+    }
     let left = fold.run_bytes - done;
     take!(1, usize::from(left > 0), Some(left));
     debug_assert_eq!(done, fold.run_bytes);
+}
+
+/// From the first item of a lattice to its last.
+#[inline(always)]
+fn reach(axes: &[Axis]) -> usize {
+    axes.iter().map(|(count, step)| (count - 1) * step).sum()
 }
 
 #[inline(always)]
@@ -149,14 +195,16 @@ fn store<S: Simd, const N: usize, const PLANES: usize>(
     planes: [[S::Vector; N]; PLANES],
     mut target: LatticeMut<u8, 4>,
     partial: bool,
+    widened: bool,
 ) {
     for plane in 0..PLANES {
-        let bytes = target.at([0, 0, 0, plane]);
+        let bytes = target.at([0, 0, 0, if widened { 0 } else { plane }]);
         for vector in 0..N {
-            if partial {
-                s.store_first(planes[plane][0], bytes)
-            } else {
-                s.store(planes[plane][vector], &mut bytes[vector * S::BYTES..])
+            let start = S::BYTES * if widened { PLANES * vector + plane } else { vector };
+            if !partial || bytes.len() >= start + S::BYTES {
+                s.store(planes[plane][vector], &mut bytes[start..])
+            } else if start < bytes.len() {
+                s.store_first(planes[plane][0], &mut bytes[start..])
             }
         }
     }
@@ -232,17 +280,19 @@ fn slide<S: Simd>(
 
 /// A `Folder` for each lane operation that needs no particular order.
 macro_rules! unordered {
-    ($($operation:ident $(or $on_chip:expr)?),*) => {$(
-        pub fn $operation(fold: &Fold, source: &[u8], target: &mut [u8]) {
+    ($($(#[$doc:meta])* $name:ident = $operation:ident $(or $on_chip:expr)?;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(fold: &Fold, source: &[u8], target: &mut [u8]) {
             $(if fold.backend.is_chip() {
                 return $on_chip(fold, source, target);
             })?
+            #[derive(Clone, Copy)]
             struct Lanewise;
             impl Reduction for Lanewise {
                 const LIGHT: bool = true;
 
                 #[inline(always)]
-                fn reduce<S: Simd, const N: usize>(s: S, members: Members<S, N, 1>) -> [[S::Vector; N]; 1] {
+                fn reduce<S: Simd, const N: usize>(self, s: S, members: Members<S, N, 1>) -> [[S::Vector; N]; 1] {
                     let result = members.reduce(#[inline(always)] |a, b| s.$operation(a, b));
                     [result]
                 }
@@ -250,14 +300,53 @@ macro_rules! unordered {
             dispatch!(fold.backend, bare s => if slides(s, fold) {
                 s.enter(#[inline(always)] || slide(s, fold, source, target, #[inline(always)] |a, b| s.$operation(a, b)))
             } else {
-                s.enter(#[inline(always)] || run::<_, Lanewise, 1, 1>(s, fold, source, target))
+                s.enter(#[inline(always)] || run::<_, _, 1, 1>(s, Lanewise, fold, source, target))
             });
         }
     )*};
 }
 
-unordered!(min_i32 or chip::fold_extremes::<false>, max_i32 or chip::fold_extremes::<true>);
-unordered!(add_i32 or chip::fold_sums, min_f32, max_f32, min_u8, max_u8);
+unordered! {
+    min_i32 = min_i32 or chip::fold_extremes::<false>;
+    max_i32 = max_i32 or chip::fold_extremes::<true>;
+    add_i32 = add_i32 or chip::fold_sums;
+    min_f32 = min_f32;
+    max_f32 = max_f32;
+    min_u8 = min_u8;
+    max_u8 = max_u8;
+    /// The sums must fit, so that no half of a lane carries into the other.
+    add_u16 = add_i32;
+    /// For at most [`BATCH`] members. Backends may differ in the order of the additions.
+    add_few_f32 = add_f32;
+}
+
+#[derive(Clone, Copy)]
+struct FiniteExtreme<const LARGER: bool>;
+
+impl<const LARGER: bool> Reduction for FiniteExtreme<LARGER> {
+    const LIGHT: bool = true;
+
+    #[inline(always)]
+    fn reduce<S: Simd, const N: usize>(
+        self,
+        s: S,
+        mut members: Members<S, N, 1>,
+    ) -> [[S::Vector; N]; 1] {
+        let (s, [mut extreme]) = (Unrolled::<S, N>(s), members.next());
+        let mut magnitude = s.abs_f32(extreme);
+        while members.count() > 0 {
+            let [member] = members.next();
+            extreme = if LARGER { s.max_f32(extreme, member) } else { s.min_f32(extreme, member) };
+            magnitude = s.max_i32(magnitude, s.abs_f32(member));
+        }
+        [s.if_less_i32(magnitude, s.splat_f32(f32::INFINITY), extreme, magnitude)]
+    }
+}
+
+/// The minimum or the maximum, which is finite only if all members are.
+pub fn finite_extreme<const LARGER: bool>(fold: &Fold, source: &[u8], target: &mut [u8]) {
+    dispatch!(fold.backend, s => run::<_, _, 1, 1>(s, FiniteExtreme::<LARGER>, fold, source, target));
+}
 
 /// The terms that a [`Total`] may take between flushes.
 pub const BATCH: usize = 64;
@@ -322,13 +411,18 @@ impl<S: Simd, const ORDER_FREE: bool> Total<S, ORDER_FREE> {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Add<const ORDER_FREE: bool>;
 
 impl<const ORDER_FREE: bool> Reduction for Add<ORDER_FREE> {
     const LIGHT: bool = !ORDER_FREE;
 
     #[inline(always)]
-    fn reduce<S: Simd, const N: usize>(s: S, mut members: Members<S, N, 1>) -> [[S::Vector; N]; 1] {
+    fn reduce<S: Simd, const N: usize>(
+        self,
+        s: S,
+        mut members: Members<S, N, 1>,
+    ) -> [[S::Vector; N]; 1] {
         let bound = if ORDER_FREE {
             members.reduce(
                 #[inline(always)]
@@ -353,10 +447,10 @@ impl<const ORDER_FREE: bool> Reduction for Add<ORDER_FREE> {
 }
 
 pub fn add_f32(fold: &Fold, source: &[u8], target: &mut [u8]) {
-    dispatch!(fold.backend, s => run::<_, Add<false>, 1, 1>(s, fold, source, target));
+    dispatch!(fold.backend, s => run::<_, _, 1, 1>(s, Add::<false>, fold, source, target));
 }
 
 /// A sum whose bits do not depend on the members' order.
 pub fn add_f32_in_any_order(fold: &Fold, source: &[u8], target: &mut [u8]) {
-    dispatch!(fold.backend, s => run::<_, Add<true>, 1, 1>(s, fold, source, target));
+    dispatch!(fold.backend, s => run::<_, _, 1, 1>(s, Add::<true>, fold, source, target));
 }

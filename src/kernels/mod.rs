@@ -7,12 +7,14 @@
 #![allow(clippy::needless_range_loop)]
 
 pub(crate) mod activate;
+pub(crate) mod boxes;
 pub(crate) mod catalog;
 mod chip;
 pub(crate) mod elastic;
 pub(crate) mod elementwise;
 pub(crate) mod energy;
 pub(crate) mod fold;
+pub(crate) mod halves;
 pub(crate) mod job;
 pub(crate) mod math;
 mod orders;

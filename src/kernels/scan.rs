@@ -28,20 +28,11 @@ fn largest_bits<S: Simd>(s: S, bytes: &[u8]) -> f32 {
     f32::from_bits(s.first_lane(largest))
 }
 
-/// Writes each byte as an `f32` from 0 to 255.
-pub fn widen(backend: Backend, bytes: &[u8], floats: &mut [u32]) {
-    dispatch!(backend, s => widen_lanes(s, bytes, &mut floats[..bytes.len()]));
-}
-
-#[inline(always)]
-fn widen_lanes<S: Simd>(s: S, bytes: &[u8], floats: &mut [u32]) {
-    let whole = bytes.len() / S::LANES * S::LANES;
-    for (bytes, floats) in bytes.chunks_exact(S::LANES).zip(floats.chunks_exact_mut(S::LANES)) {
-        s.store_words(s.i32_to_f32(s.load_widened(bytes)), floats);
-    }
-    for index in whole..bytes.len() {
-        floats[index] = f32::from(bytes[index]).to_bits();
-    }
+/// Writes each integer as an `f32`, unscaled.
+pub fn widen<T: Copy + Into<f32>>(backend: Backend, integers: &[T], floats: &mut [u32]) {
+    dispatch!(backend, _s => for (integer, float) in integers.iter().zip(floats) {
+        *float = (*integer).into().to_bits();
+    });
 }
 
 /// `u16` distances need 64-bit sums, which the compiler vectorises better than 32-bit lanes could.

@@ -14,6 +14,7 @@ use crate::simd::{Simd, Unrolled, dispatch};
 pub const PLANES: usize = 3;
 
 /// From `FROM` planes to `TO`: one to three across a row, and three to one down the rows.
+#[derive(Clone, Copy)]
 struct Soft<const FUSED: bool, const ORDER_FREE: bool>;
 
 impl<const FUSED: bool, const ORDER_FREE: bool, const FROM: usize, const TO: usize>
@@ -23,6 +24,7 @@ impl<const FUSED: bool, const ORDER_FREE: bool, const FROM: usize, const TO: usi
 
     #[inline(always)]
     fn reduce<S: Simd, const N: usize>(
+        self,
         s: S,
         mut members: Members<S, N, FROM>,
     ) -> [[S::Vector; N]; TO] {
@@ -85,20 +87,20 @@ fn extreme<S: Simd, const N: usize, const FROM: usize>(
 }
 
 macro_rules! folders {
-    ($($(#[$doc:meta])* $name:ident = $reduction:ty, $from:tt to $to:tt;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $reduction:expr, $from:tt to $to:tt;)*) => {$(
         $(#[$doc])*
         pub fn $name(fold: &Fold, source: &[u8], target: &mut [u8]) {
-            dispatch!(fold.backend, s => run::<_, $reduction, $from, $to>(s, fold, source, target));
+            dispatch!(fold.backend, s => run::<_, _, $from, $to>(s, $reduction, fold, source, target));
         }
     )*};
 }
 
 folders! {
-    across = Soft<true, false>, 1 to PLANES;
-    down = Soft<true, false>, PLANES to 1;
+    across = Soft::<true, false>, 1 to PLANES;
+    down = Soft::<true, false>, PLANES to 1;
     /// The same bits on every backend.
-    across_alike = Soft<false, false>, 1 to PLANES;
+    across_alike = Soft::<false, false>, 1 to PLANES;
     /// The same bits on every backend and for any order of the members.
-    across_in_any_order = Soft<false, true>, 1 to PLANES;
-    down_alike = Soft<false, false>, PLANES to 1;
+    across_in_any_order = Soft::<false, true>, 1 to PLANES;
+    down_alike = Soft::<false, false>, PLANES to 1;
 }

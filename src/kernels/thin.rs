@@ -17,7 +17,8 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
     if step == run_bytes || step > THIN || runs < 8 {
         return folder(fold, source, target);
     }
-    let mut all = [0; PLANES * ROOM];
+    // Only the planes in use are cleared, which matters on a small map.
+    let all: &mut [u8] = if planes == 1 { &mut [0; ROOM] } else { &mut [0; PLANES * ROOM] };
     let together = runs.min(ROOM / step);
     let rows_together = ROOM / (together * step);
     for row in (0..rows.0).step_by(rows_together) {
@@ -28,10 +29,10 @@ pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: 
                 rows: (height, rows.1),
                 runs: (1, 0),
                 run_bytes: span,
-                plane_step: ROOM,
+                plane_step: if planes == 1 { fold.plane_step } else { ROOM },
                 ..*fold
             };
-            folder(&everywhere, &source[row * rows.1 + run * step..], &mut all);
+            folder(&everywhere, &source[row * rows.1 + run * step..], all);
             for plane in 0..planes {
                 let target =
                     &mut target[plane * fold.plane_step + (row * runs + run) * run_bytes..];
@@ -48,6 +49,8 @@ fn pick_runs(fold: &Fold, [height, count]: [usize; 2], span: usize, all: &[u8], 
     let shuffle: Option<Picker> = match (run_bytes, step) {
         (1, 2) => Some(pick_evenly::<1, 2>),
         (1, 3) => Some(pick_evenly::<1, 3>),
+        (2, 4) => Some(pick_evenly::<2, 4>),
+        (2, 6) => Some(pick_evenly::<2, 6>),
         (4, 8) => Some(pick_evenly::<4, 8>),
         (4, 12) => Some(pick_evenly::<4, 12>),
         _ => None,
@@ -63,6 +66,7 @@ fn pick_runs(fold: &Fold, [height, count]: [usize; 2], span: usize, all: &[u8], 
     let to = LatticeMut::new(target, [(height, runs * run_bytes), (count, run_bytes)], run_bytes);
     match run_bytes {
         1 => pick(from, to, |from, to| to[0] = from[0]),
+        2 => pick(from, to, |from, to| to[..2].copy_from_slice(&from[..2])),
         4 => pick(from, to, |from, to| to[..4].copy_from_slice(&from[..4])),
         _ => pick(from, to, copy_short),
     }

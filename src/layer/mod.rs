@@ -15,7 +15,7 @@ pub use cells::{Cells, NoCells, OptionalCells};
 pub use encoder::{Beside, Chain, Encoder};
 pub use plan::Plan;
 pub(crate) use plan::{Sizes, expect_sizes};
-pub use pool::Pool;
+pub use pool::{Pool, PoolOf};
 pub use pooling::{Area, Global, Max, Mean, Min, Pooling, Region, SoftMax, SoftMin, Square};
 pub(crate) use rule::ShapeRule;
 pub use tuning::{Cosine, Dot, Tuning};

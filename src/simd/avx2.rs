@@ -67,12 +67,6 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn load_widened(self, bytes: &[u8]) -> __m256i {
-        // SAFETY: `self` proves AVX2, and the slice holds the 8 bytes read.
-        unsafe { _mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes[..8].as_ptr().cast())) }
-    }
-
-    #[inline(always)]
     fn store_narrowed(self, vector: __m256i, bytes: &mut [u8]) {
         let [low, high]: [__m128i; 2] = cast(vector);
         // SAFETY: `self` proves AVX2, and the slice holds the 8 bytes written.
@@ -127,6 +121,8 @@ impl Simd for Avx2 {
         and(a, b) = _mm256_and_si256(a, b);
         xor(a, b) = _mm256_xor_si256(a, b);
         if_less_i32(a, b, then, otherwise) = _mm256_blendv_epi8(otherwise, then, _mm256_cmpgt_epi32(b, a));
+        mul_high_u16(a, b) = _mm256_mulhi_epu16(a, b);
+        narrow_u16(a, b) = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(a, b));
         min_u8(a, b) = _mm256_min_epu8(a, b);
         max_u8(a, b) = _mm256_max_epu8(a, b);
         dot_u8(sum, a, b) = dot(sum, a, _mm256_and_si256(b, _mm256_set1_epi16(0xff)), _mm256_srli_epi16::<8>(b));

@@ -67,12 +67,6 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn load_widened(self, bytes: &[u8]) -> __m512i {
-        // SAFETY: `self` proves AVX-512, and the slice holds the 16 bytes read.
-        unsafe { _mm512_cvtepu8_epi32(_mm_loadu_si128(bytes[..16].as_ptr().cast())) }
-    }
-
-    #[inline(always)]
     fn store_narrowed(self, vector: __m512i, bytes: &mut [u8]) {
         // SAFETY: `self` proves AVX-512, and the slice holds the 16 bytes written.
         unsafe { _mm_storeu_si128(bytes[..16].as_mut_ptr().cast(), _mm512_cvtepi32_epi8(vector)) }
@@ -102,6 +96,7 @@ impl Simd for Avx512 {
 
     intrinsics! {
         splat(; word: u32) = _mm512_set1_epi32(word as i32);
+        splat_pair(; words: [u32; 2]) = _mm512_set1_epi64(i64::from(words[0]) | i64::from(words[1]) << 32);
         upper_lanes(a; half: usize) = match half {
             8 => _mm512_shuffle_i32x4::<0b11_10_11_10>(a, a),
             4 => _mm512_shuffle_i32x4::<0b01_01_01_01>(a, a),
@@ -129,6 +124,8 @@ impl Simd for Avx512 {
         and(a, b) = _mm512_and_si512(a, b);
         xor(a, b) = _mm512_xor_si512(a, b);
         if_less_i32(a, b, then, otherwise) = _mm512_mask_blend_epi32(_mm512_cmplt_epi32_mask(a, b), otherwise, then);
+        mul_high_u16(a, b) = _mm512_mulhi_epu16(a, b);
+        narrow_u16(a, b) = _mm512_permutexvar_epi64(cast([0, 2, 4, 6, 1, 3, 5, 7i64]), _mm512_packus_epi16(a, b));
         min_u8(a, b) = _mm512_min_epu8(a, b);
         max_u8(a, b) = _mm512_max_epu8(a, b);
         dot_i8(sum, a, b) = _mm512_dpbusd_epi32(sum, a, b);

@@ -6,7 +6,7 @@ pub(crate) const MAX_LANES: usize = 16;
 /// An instruction set. A value of the type proves that the CPU has it.
 ///
 /// A vector is untyped 32-bit lanes, as a register is: each operation's suffix says whether it
-/// reads a lane as an `f32`, an `i32` or four `u8`. Integer arithmetic wraps. Every operation but
+/// reads a lane as an `f32`, an `i32`, two `u16` or four `u8`. Integer arithmetic wraps. Every operation but
 /// [`Simd::mul_add_f32`] and [`Simd::rough_sqrt_f32`] gives the same bits on every backend.
 pub(crate) trait Simd: Copy {
     type Vector: Copy;
@@ -43,8 +43,6 @@ pub(crate) trait Simd: Copy {
     fn load(self, bytes: &[u8]) -> Self::Vector;
     /// Writes `bytes[..BYTES]`.
     fn store(self, vector: Self::Vector, bytes: &mut [u8]);
-    /// Each of `bytes[..LANES]` in a lane of its own.
-    fn load_widened(self, bytes: &[u8]) -> Self::Vector;
     /// Writes each lane, which must lie in 0..=255, to one of `bytes[..LANES]`.
     fn store_narrowed(self, vector: Self::Vector, bytes: &mut [u8]);
     fn first_lane(self, vector: Self::Vector) -> u32;
@@ -86,6 +84,11 @@ pub(crate) trait Simd: Copy {
         otherwise: Self::Vector,
     ) -> Self::Vector;
 
+    /// The high half of each product.
+    fn mul_high_u16(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The `u16` of `a` and then of `b`, which must lie in 0..=255, as bytes.
+    fn narrow_u16(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
     fn min_u8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn max_u8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// Adds to each lane of `sum` the four products of its unsigned bytes in `a` and `b`.
@@ -94,6 +97,12 @@ pub(crate) trait Simd: Copy {
     fn dot_i8(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// Adds to each lane of `sum` its four bytes in `a`.
     fn sum_u8(self, sum: Self::Vector, a: Self::Vector) -> Self::Vector;
+
+    /// The two words in turn, in all lanes.
+    #[inline(always)]
+    fn splat_pair(self, [even, odd]: [u32; 2]) -> Self::Vector {
+        self.interleave(self.splat(even), self.splat(odd))[0]
+    }
 
     #[inline(always)]
     fn abs_diff_u8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {

@@ -69,11 +69,17 @@ impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
     /// would turn it into a table of offsets on the stack, whose loads then hold up the stores.
     #[inline(always)]
     pub(crate) fn take(&mut self, axis: usize) -> Self {
+        self.take_several(axis, 1)
+    }
+
+    /// Splits off the items whose index along `axis` is below `taken`.
+    #[inline(always)]
+    pub(crate) fn take_several(&mut self, axis: usize, taken: usize) -> Self {
         let (mut first, (count, stride)) = (Self { ..*self }, self.axes[axis]);
-        assert!(count > 0);
-        (first.axes[axis].0, self.axes[axis].0) = (1, count - 1);
+        assert!(count >= taken);
+        (first.axes[axis].0, self.axes[axis].0) = (taken, count - taken);
         // After the last item this may point outside the slice, but then no index is valid.
-        self.start = opaque(self.start.wrapping_add(stride));
+        self.start = opaque(self.start.wrapping_add(stride.wrapping_mul(taken)));
         first
     }
 

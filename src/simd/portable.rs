@@ -1,7 +1,7 @@
 //! Four lanes through `wide`: SSE2, NEON or wasm's simd128, whichever the target always has.
 
 use bytemuck::cast;
-use wide::{f32x4, i16x8, i32x4, u8x16};
+use wide::{f32x4, i16x8, i32x4, u8x16, u16x8};
 
 use super::Simd;
 #[cfg(neon_backend)]
@@ -39,7 +39,6 @@ macro_rules! lanewise {
 #[cfg(not(neon_backend))]
 #[inline(always)]
 fn unsigned_bytes(vector: i32x4) -> [i16x8; 2] {
-    use wide::u16x8;
     let halves: u16x8 = cast(vector);
     [cast(halves & u16x8::splat(0xff)), cast::<u16x8, _>(halves >> 8)]
 }
@@ -97,12 +96,6 @@ impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
     #[inline(always)]
     fn store(self, vector: i32x4, bytes: &mut [u8]) {
         bytes[..16].copy_from_slice(bytemuck::bytes_of(&vector));
-    }
-
-    #[inline(always)]
-    fn load_widened(self, bytes: &[u8]) -> i32x4 {
-        let bytes = &bytes[..4];
-        i32x4::from_array([bytes[0].into(), bytes[1].into(), bytes[2].into(), bytes[3].into()])
     }
 
     #[inline(always)]
@@ -181,6 +174,11 @@ impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
             let [even, odd] = unsigned_bytes(a);
             sum + (even + odd).dot(i16x8::splat(1))
         };
+    }
+
+    lanewise! { u16x8:
+        mul_high_u16(a, b) = a.mul_keep_high(b);
+        narrow_u16(a, b) = u8x16::narrow_i16x8(cast(a), cast(b));
     }
 
     lanewise! { u8x16:

@@ -92,11 +92,6 @@ impl Simd for Scalar {
     }
 
     #[inline(always)]
-    fn load_widened(self, bytes: &[u8]) -> u32 {
-        bytes[0].into()
-    }
-
-    #[inline(always)]
     fn store_narrowed(self, word: u32, bytes: &mut [u8]) {
         bytes[0] = word as u8;
     }
@@ -178,6 +173,11 @@ impl Simd for Scalar {
         and(a, b) = a & b;
         xor(a, b) = a ^ b;
         if_less_i32(a, b, then, otherwise) = if a < b { then } else { otherwise };
+    }
+
+    wordwise! { [u16; 2]:
+        mul_high_u16(a, b) = [0, 1].map(|half| ((u32::from(a[half]) * u32::from(b[half])) >> 16) as u16);
+        narrow_u16(a, b) = [a[0] as u8, a[1] as u8, b[0] as u8, b[1] as u8];
     }
 
     wordwise! { u32:

@@ -66,7 +66,7 @@ impl<S: Simd, const N: usize> Simd for Unrolled<S, N> {
     }
 
     absent! {
-        load_widened(&[u8]) -> Self::Vector;
+        narrow_u16(Self::Vector, Self::Vector) -> Self::Vector;
         load_first(&[u8], usize) -> Self::Vector;
         store_first(Self::Vector, &mut [u8]) -> ();
         store_narrowed(Self::Vector, &mut [u8]) -> ();
@@ -81,7 +81,7 @@ impl<S: Simd, const N: usize> Simd for Unrolled<S, N> {
         sqrt_f32(a) rough_sqrt_f32(a) i32_to_f32(a) f32_to_i32(a)
         add_i32(a, b) sub_i32(a, b) mul_i32(a, b) min_i32(a, b) max_i32(a, b) shl_i32(a; bits) shr_i32(a; bits)
         and(a, b) xor(a, b) if_less_i32(a, b, then, otherwise)
-        min_u8(a, b) max_u8(a, b) dot_u8(sum, a, b) dot_i8(sum, a, b) sum_u8(sum, a)
+        mul_high_u16(a, b) min_u8(a, b) max_u8(a, b) dot_u8(sum, a, b) dot_i8(sum, a, b) sum_u8(sum, a)
         rough_quotient(sums; divisor) rough_root(sums; divisor)
     }
 }

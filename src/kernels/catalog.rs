@@ -2,9 +2,9 @@
 //! firmware links only the entries that it names.
 
 use super::job::{Blocks, Job, Parameters, Single};
-use super::orders;
 use super::pieces::{self, Joiner};
 use super::terms::*;
+use super::{energy, orders};
 use crate::simd::{Backend, Simd, dispatch};
 
 /// The most bytes that [`Kernel::pair`] takes: as many as every term sums accurately in one piece.
@@ -85,7 +85,7 @@ catalog! {
     F32_PRODUCT = Product;
 
     U8_ABSOLUTE = ByteAbsolute<false>;
-    U8_SQUARE = ByteSquare<false>;
+    U8_DIRECT_SQUARE = ByteSquare<false>;
     U8_LARGEST = ByteLargest<false>;
     /// The weights of this and the next two only say which elements count.
     U8_MASKED_ABSOLUTE = ByteAbsolute<true>;
@@ -101,6 +101,9 @@ catalog! {
     U8_FOURTH = Widened<Power<4, false>, 1>;
     U8_ANY_POWER = Widened<AnyPower, 1>;
 }
+
+/// For a window of any size, a piece at a time.
+pub const U8_SQUARE: Kernel = Kernel { blocks: energy::expand_piece, ..U8_DIRECT_SQUARE };
 
 macro_rules! singles {
     ($order:ident: $($name:ident = $term:ty;)*) => {$(

@@ -2,13 +2,13 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::catalog;
 use super::fold::{self, Fold, Folder};
 use super::job::{
     BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, Single, Window, shift_for,
 };
 use super::math::map;
 use super::pieces::{self, Joiner};
+use super::{catalog, chip};
 use crate::simd::{Simd, dispatch};
 
 /// Fills one word per placement of the job. The second slice is working space, of one word per
@@ -19,6 +19,58 @@ pub type Energies = fn(&Job, &mut [u32], &mut [u32]);
 pub fn for_expansion(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
     catalog::u8_expansion_energy(&of_lines(job), &NO_TEMPLATE, lines);
     window_sums(job, fold::add_i32, lines, energies);
+}
+
+/// The squared distances within the job's piece of a window that is too large to expand whole, by
+/// expanding the piece: its energies and the templates' are found here.
+pub fn expand_piece(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+    const PLACES: usize = 256;
+    if job.backend.is_chip() {
+        // Only a huge window comes here, but every firmware with `L2` links it.
+        return chip::squares(job, blocks, responses);
+    }
+    let (grid, mut energies) = (job.placements, [0; PLACES]);
+    let rows = (PLACES / grid.columns).max(1);
+    for row in (0..grid.rows).step_by(rows) {
+        let band = grid.band(row, rows.min(grid.rows - row));
+        for column in (0..grid.columns).step_by(PLACES) {
+            let (bytes, columns) =
+                (&band.bytes[column * grid.column_pitch..], PLACES.min(grid.columns - column));
+            let part = Job { placements: Placements { bytes, columns, ..band }, ..*job };
+            catalog::u8_expansion_energy(
+                &Job { response_step: 1, ..part },
+                &NO_TEMPLATE,
+                &mut energies,
+            );
+            let responses = &mut responses[(row * grid.columns + column) * job.response_step..];
+            (catalog::U8_EXPANDED_SQUARE.blocks)(
+                &Job { energies: &energies, ..part },
+                blocks,
+                responses,
+            );
+        }
+    }
+    dispatch!(job.backend, s => exchange_headers(s, job, blocks, responses));
+}
+
+/// Replaces, in each response, the template's header by its sum of squares within the piece.
+#[inline(always)]
+fn exchange_headers<S: Simd>(s: S, job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+    let piece = job.piece;
+    let first_step = piece.first_line * job.window.steps_per_line() + piece.first_step;
+    for lane in (0..blocks.count).step_by(S::LANES) {
+        let block: &[[u32; BLOCK]] =
+            blocks.words[lane / BLOCK * blocks.block_words..].as_chunks().0;
+        let mut change = s.sub_i32(s.zero(), s.load_words(&block[0][lane % BLOCK..]));
+        for step in &block[1 + first_step..][..piece.lines * piece.steps] {
+            let template = s.load_words(&step[lane % BLOCK..]);
+            change = s.add_i32(change, s.dot_u8(s.zero(), template, template));
+        }
+        for place in 0..job.placements.count() {
+            let words = &mut responses[place * job.response_step + lane..];
+            s.store_words(s.add_i32(s.load_words(words), change), words);
+        }
+    }
 }
 
 /// One over each `f32` placement's length, or 0 where it has none. The pixels are squared after

@@ -39,7 +39,8 @@ fn any_case() -> impl Strategy<Value = Case> {
     let small = (1..6usize, 1..8usize, 1..4usize, 0..10usize, 0..14usize);
     let wide_map = (1..8usize, 1..14usize, 1..3usize, 0..2usize, 60..150usize);
     let long_window = (1..4usize, 1..4usize, 60..300usize, 0..3usize, 0..4usize);
-    let sizes = prop_oneof![4 => small, 1 => wide_map, 1 => long_window];
+    let deep = (1..4usize, 1..4usize, 4..20usize, 0..5usize, 0..20usize);
+    let sizes = prop_oneof![4 => small, 2 => deep, 1 => wide_map, 1 => long_window];
     let placing = (
         prop_oneof![3 => Just(1), 1 => 2..4usize],
         prop_oneof![3 => Just([0, 0]), 1 => [0..3usize, 0..3usize]],

@@ -2,7 +2,7 @@
 
 use super::unit_weight;
 use crate::kernels::job::{Job, Parameters, Single};
-use crate::kernels::terms::{Join, Sum, Term};
+use crate::kernels::terms::{Cost, Join, Sum, Term};
 use crate::simd::chip::{Chip, Tiles};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
@@ -168,6 +168,13 @@ pub fn across_elements<S: Simd, T: Term>(
     let mut responses = LatticeMut::new(responses, axes, 1);
     while pixels.left(0) > 0 {
         let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
+        while const { shares_loads::<S, T>() } && pixels.left(1) >= NEIGHBOURS {
+            let neighbours = pixels.take_several(1, NEIGHBOURS);
+            let words = of_neighbours::<S, T>(s, job.parameters, neighbours, lines);
+            for place in 0..NEIGHBOURS {
+                responses.take(1).first()[0] = words[place];
+            }
+        }
         while pixels.left(1) > 0 {
             let (mut pixels, mut lines) = (pixels.take(1), lines);
             responses.take(1).first()[0] = with_count!(COUNT => {
@@ -181,4 +188,69 @@ pub fn across_elements<S: Simd, T: Term>(
             });
         }
     }
+}
+
+/// Placements that share each load of the template, and the work of summing across lanes.
+pub const NEIGHBOURS: usize = 4;
+
+/// With one accumulator each, narrower vectors would add too many floats in a row.
+pub const fn shares_loads<S: Simd, T: Term>() -> bool {
+    S::LANES >= 8 && !T::WEIGHTED && !matches!(T::COST, Cost::Heavy)
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn of_neighbours<S: Simd, T: Term>(
+    s: S,
+    parameters: &Parameters,
+    mut pixels: Lattice<u8, 3>,
+    mut lines: Lattice<u8, 1>,
+) -> [u32; NEIGHBOURS] {
+    let (term, unit) = (T::new(parameters), s.splat(unit_weight::<T>(parameters)));
+    let mut sums: [Sum<S>; NEIGHBOURS] = [[s.zero(); 2]; NEIGHBOURS];
+    macro_rules! add {
+        ($patches:ident, $line:expr, $bytes:ident => $load:expr) => {{
+            let $bytes = $line;
+            let template = $load;
+            for place in 0..NEIGHBOURS {
+                let $bytes = $patches.at([0, place, 0]);
+                sums[place] = term.add(s, sums[place], $load, template, unit);
+            }
+        }};
+    }
+    let len = lines.first().len();
+    let whole = len / S::BYTES * S::BYTES;
+    if whole > 0 {
+        let (mut pixels, mut lines) = (pixels, lines);
+        while lines.left(0) > 0 {
+            let (patches, line, mut at) = (pixels.take(2), lines.take(0).first(), 0);
+            while at + S::BYTES <= len {
+                add!(patches, line, bytes => s.load(&bytes[at..at + S::BYTES]));
+                at += S::BYTES;
+            }
+        }
+    }
+    while whole < len && lines.left(0) > 0 {
+        let patches = pixels.take(2);
+        add!(patches, lines.take(0).first(), bytes => s.load_last(bytes, len - whole));
+    }
+
+    macro_rules! join {
+        ($pair:expr) => {{
+            let [a, b] = $pair;
+            term.join(s, [a, s.zero()], [b, s.zero()])[0]
+        }};
+    }
+    let mut totals = [s.zero(); NEIGHBOURS];
+    for place in 0..NEIGHBOURS {
+        totals[place] = term.settle(s, sums[place])[0];
+    }
+    // Each join halves a placement's lanes, until lane `i` has the total of placement `i`.
+    let [a, b, c, d] = totals;
+    let mut total = join!(s.interleave(join!(s.interleave(a, c)), join!(s.interleave(b, d))));
+    for round in 2..const { S::LANES.ilog2() } {
+        total = join!([total, s.upper_lanes(total, S::LANES >> (round - 1))]);
+    }
+    let mut words = [0; MAX_LANES];
+    s.store_words(term.response(s, [total, s.zero()]), &mut words);
+    [words[0], words[1], words[2], words[3]]
 }

@@ -24,13 +24,11 @@ pub fn blocks<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mu
     if const { matches!(T::COST, Cost::Light) && S::LANES >= 8 } && blocks.count <= BLOCK / 2 {
         let (places, steps) =
             (job.placements.count() as u64, (job.piece.lines * job.piece.steps) as u64);
-        let (together, vectors) = (
-            if S::REGISTERS > 16 { 4 } else { 2 },
-            blocks.count.next_multiple_of(BLOCK) / S::LANES,
-        );
+        let together = if S::REGISTERS > 16 { 4 } else { 2 };
+        let vectors = templates::few_vectors::<S>(job) as u64;
         let count = blocks.count.next_multiple_of(together) as u64;
         if (4 * tiles::<T>(job, S::LANES) * steps + 4 * places) * count
-            < places * steps * vectors as u64
+            < places * job.piece.lines as u64 * vectors
         {
             for first in (0..blocks.count).step_by(together) {
                 let (bytes, line_stride) = (
@@ -134,8 +132,9 @@ fn after_rows<S: Simd, T: Term>(
 /// How many tiles cover the job's placements when those run across `lanes` lanes.
 #[inline(always)]
 fn tiles<T: Term>(Job { placements, .. }: &Job, lanes: usize) -> u64 {
-    let line_span = (placements.columns - 1) * placements.column_pitch + T::ELEMENT_BYTES;
-    let tile_span = 4 * lanes * T::ELEMENT_BYTES;
+    let unit = placements::unit::<T>(placements);
+    let (line_span, tile_span) =
+        ((placements.columns - 1) * placements.column_pitch + unit, 4 * lanes * unit);
     let whole_span = (placements.rows - 1) * placements.row_pitch + line_span;
     (placements.rows * line_span.div_ceil(tile_span)).min(whole_span.div_ceil(tile_span)) as u64
 }
@@ -143,8 +142,8 @@ fn tiles<T: Term>(Job { placements, .. }: &Job, lanes: usize) -> u64 {
 #[inline(always)]
 fn placements_are_cheaper<S: Simd, T: Term>(job: &Job) -> bool {
     /// What starting a line and summing across the lanes cost, in vector steps.
-    const LINE: u64 = 2;
-    const LANE_SUM: u64 = 8;
+    const ALONE: (u64, u64) = (2, 8);
+    const SHARED: (u64, u64) = (1, 2);
     let (lines, steps) = (job.window.lines as u64, job.window.steps_per_line());
     // The two orders round differently, so an ordered term chooses by what no backend, band or row
     // stride changes: as if the widest backend had an endless row.
@@ -153,7 +152,9 @@ fn placements_are_cheaper<S: Simd, T: Term>(job: &Job) -> bool {
     } else {
         (S::LANES, job.placements.count() as u64, 4 * tiles::<T>(job, S::LANES))
     };
-    let per_placement = lines * (steps.div_ceil(lanes) as u64 + LINE) + LANE_SUM;
+    let shared = elements::shares_loads::<S, T>() && job.placements.columns >= elements::NEIGHBOURS;
+    let (line, lane_sum) = if shared { SHARED } else { ALONE };
+    let per_placement = lines * (steps.div_ceil(lanes) as u64 + line) + lane_sum;
     // Two patches have no pitch, and their lines are not padded to whole steps.
     job.placements.column_pitch > 0
         && steps < LONG_LINE
@@ -186,6 +187,12 @@ impl<'a, S: Simd, T: Term> Weights<'a, S, T> {
             unit: [s.splat(unit), s.splat(unit & tail_mask)],
             tail_mask,
         }
+    }
+
+    /// The bytes of a step that lie in the window.
+    #[inline(always)]
+    fn bytes(&self, last: bool) -> usize {
+        if last { self.tail_mask.count_ones() as usize / 8 } else { 4 }
     }
 
     /// `line` and `step` count from the piece's corner.

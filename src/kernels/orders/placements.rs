@@ -1,7 +1,7 @@
 //! Lanes across neighbouring placements, with the templates broadcast: for few templates on a wide map.
 
 use super::Weights;
-use crate::kernels::job::Job;
+use crate::kernels::job::{Job, Placements};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
@@ -14,7 +14,14 @@ pub struct Few<'a> {
     pub headers: &'a [u32],
 }
 
-/// A tile is four vectors per template: the responses at `4 * LANES` consecutive elements of the map,
+/// The bytes between the responses of a tile: an element, or a word if every placement starts at one.
+#[inline(always)]
+pub fn unit<T: Term>(grid: &Placements) -> usize {
+    let in_words = T::ELEMENT_BYTES == 4 || (grid.column_pitch | grid.row_pitch).is_multiple_of(4);
+    if in_words { 4 } else { 1 }
+}
+
+/// A tile is four vectors per template: the responses at `4 * LANES` consecutive units of the map,
 /// of which those that are placements are kept. It runs on into the next rows when they are near.
 #[inline(always)]
 pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
@@ -26,7 +33,9 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
     let job = &{ *job };
     let (grid, term, weights) =
         (job.placements, T::new(job.parameters), Weights::<S, T>::new(s, job));
-    let (tile_len, pitch) = (4 * S::LANES, grid.column_pitch / T::ELEMENT_BYTES);
+    let in_words = unit::<T>(&grid) == 4;
+    let units = |bytes: usize| if in_words { bytes / 4 } else { bytes };
+    let (tile_len, pitch) = (4 * S::LANES, units(grid.column_pitch));
     let dense = pitch == 1 && job.response_step == 1 && TEMPLATES == 1;
     let mut tile = [[0; 4 * MAX_LANES]; TEMPLATES];
 
@@ -35,7 +44,7 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
         let start = row * grid.row_pitch + column * grid.column_pitch;
         let mut vectors =
             tile_responses::<S, T, TEMPLATES>(s, term, &weights, &grid.bytes[start..], templates);
-        for template in 0..if T::ELEMENT_BYTES == 1 { TEMPLATES } else { 0 } {
+        for template in 0..if in_words { 0 } else { TEMPLATES } {
             // Vector v holds the placements v, v + 4, v + 8 and so on.
             vectors[template] = transpose(s, vectors[template]);
         }
@@ -81,7 +90,7 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
             if column == grid.columns {
                 (row, column) = (row + 1, 0);
             }
-            offset = (row * grid.row_pitch + column * grid.column_pitch - start) / T::ELEMENT_BYTES;
+            offset = units(row * grid.row_pitch + column * grid.column_pitch - start);
         }
     }
 }
@@ -111,7 +120,7 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
     templates: &Few,
 ) -> [[S::Vector; 4]; TEMPLATES] {
     // A lane of bytes spans four placements' starts, so the vectors begin one byte apart.
-    let spread = if T::ELEMENT_BYTES == 1 { 1 } else { S::BYTES };
+    let spread = if unit::<T>(&weights.job.placements) == 1 { 1 } else { S::BYTES };
     let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
     let map = &map[piece.first_line * line_stride + 4 * piece.first_step..];
     let mut words = if T::READS_TEMPLATE {
@@ -133,7 +142,9 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
     let mut sums: [[Sum<S>; 4]; TEMPLATES] = [[[s.zero(); 2]; 4]; TEMPLATES];
     macro_rules! add {
         ($line:expr, $words:ident, $vector:ident => $pixels:expr) => {{
-            let weight = weights.of_step($line, piece.steps - $words.left(1), $words.left(1) == 1);
+            let last = $words.left(1) == 1;
+            let (weight, bytes) =
+                (weights.of_step($line, piece.steps - $words.left(1), last), weights.bytes(last));
             let mut pixels = [s.zero(); 4];
             for $vector in 0..4 {
                 pixels[$vector] = $pixels;
@@ -142,21 +153,28 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
             for template in 0..TEMPLATES {
                 let word = s.splat(bytemuck::pod_read_unaligned(words.at([0, 0, template])));
                 for vector in 0..4 {
-                    sums[template][vector] =
-                        term.add(s, sums[template][vector], pixels[vector], word, weight);
+                    sums[template][vector] = term.add_first(
+                        s,
+                        sums[template][vector],
+                        pixels[vector],
+                        word,
+                        weight,
+                        bytes,
+                    );
                 }
             }
         }};
     }
     let reach = 3 * spread + S::BYTES;
     if (piece.lines - 1) * line_stride + 4 * (piece.steps - 1) + reach <= map.len() {
-        let mut pixels = Lattice::new(map, [(piece.lines, line_stride), (piece.steps, 4)], reach);
+        let axes = [(piece.lines, line_stride), (piece.steps, 4), (4, spread)];
+        let mut pixels = Lattice::new(map, axes, S::BYTES);
         while words.left(0) > 0 {
             let line = piece.lines - words.left(0);
             let (mut words, mut pixels) = (words.take(0), pixels.take(0));
             while words.left(1) > 0 {
-                let pixels = pixels.take(1).first();
-                add!(line, words, vector => s.load(&pixels[vector * spread..]));
+                let pixels = pixels.take(1);
+                add!(line, words, vector => s.load(pixels.at([0, 0, vector])));
             }
         }
     } else {

@@ -15,33 +15,46 @@ pub fn across_templates<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, resp
         return chip::products::<true>(job, blocks, responses);
     } else if const { S::LANES == 1 && matches!(T::BYTE_SUM, Some(ByteSum::Product)) } {
         return chip::products::<false>(job, blocks, responses);
-    } else if const { S::LANES == 1 && matches!(T::BYTE_SUM, Some(ByteSum::Square)) } {
-        // Only a huge window comes here, but every firmware with `L2` links it.
-        return chip::squares(job, blocks, responses);
     }
     let mut lane = 0;
     while lane < blocks.count {
         // Each tile, of placements by vectors, is as large as leaves registers for its operands.
         lane += if const { matches!(T::COST, Cost::Heavy) } {
-            sweep::<S, T, 2, 1>(s, job, blocks, lane, responses)
+            sweep::<S, T, 2, 1, false>(s, job, blocks, lane, responses)
         } else if const { matches!(T::COST, Cost::Medium) } {
-            sweep::<S, T, 4, 1>(s, job, blocks, lane, responses)
+            sweep::<S, T, 4, 1, false>(s, job, blocks, lane, responses)
         } else if const { S::LANES == BLOCK } {
             if blocks.count - lane > BLOCK {
-                sweep::<S, T, 8, 2>(s, job, blocks, lane, responses)
+                sweep::<S, T, 8, 2, false>(s, job, blocks, lane, responses)
+            } else if blocks.count - lane <= BLOCK / 2 && few_vectors::<S>(job) < job.piece.steps {
+                sweep::<S, T, 8, 1, true>(s, job, blocks, lane, responses)
             } else {
-                sweep::<S, T, 8, 1>(s, job, blocks, lane, responses)
+                sweep::<S, T, 8, 1, false>(s, job, blocks, lane, responses)
             }
+        } else if const { S::LANES == BLOCK / 2 } && blocks.count - lane <= S::LANES {
+            sweep::<S, T, 8, 1, false>(s, job, blocks, lane, responses)
         } else if const { S::REGISTERS < 16 } {
-            sweep::<S, T, 1, 4>(s, job, blocks, lane, responses)
+            sweep::<S, T, 1, 4, false>(s, job, blocks, lane, responses)
         } else if const { S::REGISTERS > 16 } {
-            sweep::<S, T, 4, 4>(s, job, blocks, lane, responses)
+            sweep::<S, T, 4, 4, false>(s, job, blocks, lane, responses)
         } else if const { T::ELEMENT_BYTES == 4 } {
-            sweep::<S, T, 6, 2>(s, job, blocks, lane, responses)
+            sweep::<S, T, 6, 2, false>(s, job, blocks, lane, responses)
         } else {
-            sweep::<S, T, 4, 2>(s, job, blocks, lane, responses)
+            sweep::<S, T, 4, 2, false>(s, job, blocks, lane, responses)
         };
     }
+}
+
+/// The vector steps that a line of the piece takes for at most half a block of templates.
+#[inline(always)]
+pub fn few_vectors<S: Simd>(job: &Job) -> usize {
+    if S::LANES == BLOCK { job.piece.steps - pairs(job) } else { job.piece.steps }
+}
+
+/// The pairs of whole steps in a line of the piece.
+#[inline(always)]
+fn pairs(job: &Job) -> usize {
+    job.window.bytes_in(job.piece) / 8
 }
 
 /// An axis of the grid of placements.
@@ -65,8 +78,9 @@ struct Strip<'a> {
 }
 
 /// Covers all placements for the templates from `lane` on, and returns how many templates that was.
+/// With `PAIRED` they fill at most half a vector, so each has two lanes and takes two steps at once.
 #[inline(always)]
-fn sweep<S: Simd, T: Term, const MOST_PLACES: usize, const VECTORS: usize>(
+fn sweep<S: Simd, T: Term, const MOST_PLACES: usize, const VECTORS: usize, const PAIRED: bool>(
     s: S,
     job: &Job,
     blocks: &Blocks,
@@ -94,13 +108,14 @@ fn sweep<S: Simd, T: Term, const MOST_PLACES: usize, const VECTORS: usize>(
             ($($size:literal)*) => {
                 match places {
                     _ if tiles == 0 => {}
-                    // Where tiles can be large, the smallest are too rare to be worth their code.
-                    $($size if const { $size <= MOST_PLACES && 2 * $size >= MOST_PLACES } => {
-                        s.enter(#[inline(always)] || strip.run::<S, T, $size, VECTORS>(s, responses))
+                    // Where tiles can be large, the smallest are too rare to be worth their code,
+                    // unless they have one vector, whose additions would wait for each other.
+                    $($size if const { $size <= MOST_PLACES && (2 * $size >= MOST_PLACES || VECTORS == 1) } => {
+                        s.enter(#[inline(always)] || strip.run::<S, T, $size, VECTORS, PAIRED>(s, responses))
                     })*
                     _ => {
                         let strip = Strip { tiles: tiles * places, ..strip };
-                        s.enter(#[inline(always)] || strip.run::<S, T, 1, VECTORS>(s, responses))
+                        s.enter(#[inline(always)] || strip.run::<S, T, 1, VECTORS, PAIRED>(s, responses))
                     }
                 }
             };
@@ -113,7 +128,7 @@ fn sweep<S: Simd, T: Term, const MOST_PLACES: usize, const VECTORS: usize>(
 impl Strip<'_> {
     /// The innermost loops of every layer.
     #[inline(always)]
-    fn run<S: Simd, T: Term, const PLACES: usize, const VECTORS: usize>(
+    fn run<S: Simd, T: Term, const PLACES: usize, const VECTORS: usize, const PAIRED: bool>(
         &self,
         s: S,
         responses: &mut [u32],
@@ -159,6 +174,7 @@ impl Strip<'_> {
             }
         }
 
+        let unpaired = piece.steps - 2 * pairs(job);
         while pixels.left(0) > 0 {
             let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
             let mut energies = energies.as_mut().map(|energies| energies.take(0));
@@ -170,29 +186,47 @@ impl Strip<'_> {
                     let (mut pixels, mut templates) = (pixels.take(3), templates.take(1));
                     macro_rules! add {
                         ($last:expr) => {{
-                            let weight = weights.of_step(line, piece.steps - pixels.left(4), $last);
+                            let last = $last;
+                            let weight = weights.of_step(line, piece.steps - pixels.left(4), last);
                             let (pixels, templates) = (pixels.take(4), templates.take(2));
                             let mut lanes = [s.zero(); VECTORS];
                             for vector in 0..VECTORS {
                                 lanes[vector] = s.load_words(templates.at([vector, 0, 0]));
                             }
+                            if PAIRED {
+                                lanes[0] = s.interleave(lanes[0], s.zero())[0];
+                            }
                             for place in 0..PLACES {
-                                let word = s.splat(bytemuck::pod_read_unaligned(
-                                    pixels.at([0, 0, place, 0, 0]),
-                                ));
+                                let mut word = s.splat(word(&pixels, place, 0));
+                                if PAIRED {
+                                    word = s.and(word, s.splat_pair([u32::MAX, 0]));
+                                }
                                 for vector in 0..VECTORS {
-                                    sums[place][vector] = term.add(
+                                    sums[place][vector] = term.add_first(
                                         s,
                                         sums[place][vector],
                                         word,
                                         lanes[vector],
                                         weight,
+                                        weights.bytes(last),
                                     );
                                 }
                             }
                         }};
                     }
-                    if const { T::ELEMENT_BYTES == 1 && matches!(T::COST, Cost::Light) } {
+                    while PAIRED && pixels.left(4) >= 2 && pixels.left(4) > unpaired {
+                        let early = s.load_words(templates.take(2).first());
+                        let lanes = s.interleave(early, s.load_words(templates.take(2).first()))[0];
+                        for place in 0..PLACES {
+                            let words =
+                                s.splat_pair([word(&pixels, place, 0), word(&pixels, place, 1)]);
+                            let weight = weights.of_step(line, 0, false);
+                            sums[place][0] = term.add(s, sums[place][0], words, lanes, weight);
+                        }
+                        pixels.take_several(4, 2);
+                    }
+                    if const { T::ELEMENT_BYTES == 1 && matches!(T::COST, Cost::Light) && !PAIRED }
+                    {
                         // Apart, only a line's last step pays for its mask.
                         while pixels.left(4) > 1 {
                             add!(false);
@@ -215,7 +249,12 @@ impl Strip<'_> {
                     });
                     let mut target = responses.take(2);
                     for vector in 0..VECTORS {
-                        let response = term.response(s, term.settle(s, sums[place][vector]));
+                        let mut total = term.settle(s, sums[place][vector]);
+                        if PAIRED {
+                            let [even, odd] = deinterleave(s, total[0]);
+                            total = term.join(s, [even, s.zero()], [odd, s.zero()]);
+                        }
+                        let response = term.response(s, total);
                         s.store_words(
                             term.expand(s, response, headers[vector], energy),
                             &mut target.first()[vector * S::LANES..],
@@ -225,4 +264,20 @@ impl Strip<'_> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn word(pixels: &Lattice<u8, 5>, place: usize, step: usize) -> u32 {
+    bytemuck::pod_read_unaligned(pixels.at([0, 0, place, 0, step]))
+}
+
+/// The even lanes and then zeros, and the same for the odd ones. Interleaving `2 * LANES` lanes
+/// `log2(2 * LANES)` times restores them, so one time fewer undoes it; the compiler merges the rounds.
+#[inline(always)]
+fn deinterleave<S: Simd>(s: S, vector: S::Vector) -> [S::Vector; 2] {
+    let mut halves = [vector, s.zero()];
+    for _ in 0..const { S::LANES.ilog2() } {
+        halves = s.interleave(halves[0], halves[1]);
+    }
+    halves
 }

@@ -247,13 +247,30 @@ impl<T: OfDifference, const BYTES: usize> Term for Widened<T, BYTES> {
     fn add<S: Simd>(
         self,
         s: S,
-        mut sum: Sum<S>,
+        sum: Sum<S>,
         pixels: S::Vector,
         template: S::Vector,
         weight: S::Vector,
     ) -> Sum<S> {
+        self.add_first(s, sum, pixels, template, weight, 4)
+    }
+
+    /// Each element costs as much as a step of floats, and those past the window would add 0.
+    #[cfg_attr(optimised, inline(always))]
+    fn add_first<S: Simd>(
+        self,
+        s: S,
+        mut sum: Sum<S>,
+        pixels: S::Vector,
+        template: S::Vector,
+        weight: S::Vector,
+        bytes: usize,
+    ) -> Sum<S> {
         let pixels = if T::WEIGHTED { pixels } else { s.and(pixels, weight) };
         for index in 0..4 / BYTES {
+            if index > 0 && index * BYTES >= bytes {
+                break;
+            }
             let difference = if BYTES == 1 {
                 Self::element(s, s.abs_diff_u8(pixels, template), index)
             } else {

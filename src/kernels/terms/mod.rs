@@ -64,6 +64,20 @@ pub trait Term: Copy {
         weight: S::Vector,
     ) -> Sum<S>;
 
+    /// [`Term::add`] for a step of which only the first `bytes` lie in the window.
+    #[cfg_attr(optimised, inline(always))]
+    fn add_first<S: Simd>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        pixels: S::Vector,
+        template: S::Vector,
+        weight: S::Vector,
+        _bytes: usize,
+    ) -> Sum<S> {
+        self.add(s, sum, pixels, template, weight)
+    }
+
     /// Turns the user's weights into what [`Term::add`] takes.
     #[cfg_attr(optimised, inline(always))]
     fn weigh<S: Simd>(self, _s: S, weights: S::Vector, _parameters: &Parameters) -> S::Vector {

@@ -13,7 +13,7 @@ use crate::kernels::pieces;
 use crate::kernels::readout::{Readout, Root};
 use crate::kernels::scan;
 use crate::map::{AsMap, MapView};
-use crate::metric::{Choice, Exponent, Metric, Spec};
+use crate::metric::{Choice, Exponent, Lp, Metric, Spec, Weighted};
 use crate::simd::Backend;
 
 /// The distance between two slices, arrays or maps of one shape, of `f32`, `u8` or `u16`.
@@ -153,8 +153,10 @@ pub(crate) fn separation<T: Element>(
     if T::KIND == Kind::U16 {
         return separation_of_halves(a, b, spec);
     }
-    let choice = spec.fastest(a.shape().len())?;
-    let (kernel, parameters, readout) = (choice.kernel, &choice.parameters, choice.readout);
+    let Choice { kernel, parameters, readout } = spec.fastest(a.shape().len())?;
+    // Lending a constant spares each call from building the parameters on the stack.
+    let plain = spec.measure.is_none() && !matches!(spec.exponent(), Exponent::Other(_));
+    let parameters = if plain { &Parameters::NONE } else { &parameters };
     if readout.integer {
         let rank = match spec.exponent() {
             Exponent::Infinite => response(kernel, parameters, a, b).into(),
@@ -174,19 +176,24 @@ pub(crate) fn separation<T: Element>(
     let distance = if in_range {
         readout.value(sum)
     } else {
-        beyond_fast_range(Patches::new(a, b), a.shape().len(), spec)?
+        beyond_fast_range(Patches::new(a, b), a.shape().len(), spec.lp, spec.measure)?
     };
     Ok(Separation::of_distance(distance))
 }
 
 /// The powers overflowed or underflowed, the patches are equal, or one is not finite.
 #[cold]
-fn beyond_fast_range<T: Element>(patches: Patches, len: usize, spec: Spec<T>) -> Result<f32> {
+fn beyond_fast_range<T: Element>(
+    patches: Patches,
+    len: usize,
+    lp: Lp,
+    measure: Option<&Weighted<T>>,
+) -> Result<f32> {
     if patches.largest_difference() < f32::MIN_POSITIVE {
         return Ok(0.0);
     }
     patches.check_finite()?;
-    let Choice { kernel, parameters, .. } = spec.safest(len)?;
+    let Choice { kernel, parameters, .. } = Spec { lp, measure }.safest(len)?;
     let distance = f32::from_bits(of_patches(kernel.single, kernel.joiner, &parameters, patches));
     ensure!(distance.is_finite(), Error::Overflow);
     Ok(distance)

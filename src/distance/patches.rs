@@ -62,7 +62,7 @@ pub(super) fn response<A: Number, B: Number>(
     b: MapView<B>,
 ) -> u32 {
     match short(a, b) {
-        Some([a, b]) => (kernel.pair)(a, b, parameters),
+        Some([a, b]) => (kernel.pair)(a, b, parameters).word(),
         None => of_patches(kernel.single, kernel.joiner, parameters, Patches::new(a, b)),
     }
 }
@@ -75,7 +75,7 @@ pub(super) fn integer_sum<A: Number, B: Number>(
     b: MapView<B>,
 ) -> i64 {
     match short(a, b) {
-        Some([a, b]) => i64::from((kernel.pair)(a, b, parameters) as i32),
+        Some([a, b]) => i64::from((kernel.pair)(a, b, parameters).word() as i32),
         None => sum_of_pieces(kernel.single, parameters, Patches::new(a, b)),
     }
 }

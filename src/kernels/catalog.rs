@@ -10,12 +10,25 @@ use crate::simd::{Backend, Simd, dispatch};
 /// The most bytes that [`Kernel::pair`] takes: as many as every term sums accurately in one piece.
 pub const SHORT_PAIR: usize = 1 << 14;
 
+/// A word, held as a float so that it stays in a vector register for the root.
+#[derive(Clone, Copy)]
+pub struct Response(f32);
+
+impl Response {
+    #[inline(always)]
+    pub fn word(self) -> u32 {
+        self.0.to_bits()
+    }
+}
+
+type Pair = fn(&[u8], &[u8], &Parameters) -> Response;
+
 /// One way to compare pixels with templates.
 #[derive(Clone, Copy)]
 pub struct Kernel {
     pub blocks: fn(&Job, &Blocks, &mut [u32]),
     pub single: fn(&Job, &Single, &mut [u32]),
-    pub pair: fn(&[u8], &[u8], &Parameters) -> u32,
+    pub pair: Pair,
     /// `blocks` and `single` sum one piece of a window, and this joins the pieces.
     pub joiner: Joiner,
 }
@@ -33,12 +46,7 @@ const fn joiner<T: Term>() -> Joiner {
 /// Choosing a backend here leaves each `pair` a single jump, with no registers to save.
 #[cold]
 #[inline(never)]
-fn first_pair(
-    pair: fn(&[u8], &[u8], &Parameters) -> u32,
-    a: &[u8],
-    b: &[u8],
-    parameters: &Parameters,
-) -> u32 {
+fn first_pair(a: &[u8], b: &[u8], parameters: &Parameters, pair: Pair) -> Response {
     Backend::current();
     pair(a, b, parameters)
 }
@@ -56,10 +64,10 @@ macro_rules! catalog {
                 dispatch!(job.backend, bare s => orders::single::<_, $term>(s, job, template, responses))
             }
             #[inline(never)]
-            fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
-                let Some(backend) = Backend::chosen() else { return first_pair(pair, a, b, parameters) };
+            fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> Response {
+                let Some(backend) = Backend::chosen() else { return first_pair(a, b, parameters, pair) };
                 dispatch!(backend, bare s => s.enter_with(a, b, parameters, #[inline(always)] move |a, b, parameters| {
-                    orders::pair::<_, $term>(s, a, b, parameters)
+                    Response(f32::from_bits(orders::pair::<_, $term>(s, a, b, parameters)))
                 }))
             }
             Kernel { blocks, single, pair, joiner: catalog!(@joiner $($blocks,)? $term) }

@@ -1,6 +1,6 @@
 //! What a comparison kernel is asked to do.
 
-use crate::simd::Backend;
+use crate::simd::{Axis, Backend};
 
 /// Templates per packed block: one AVX-512 vector.
 pub const BLOCK: usize = 16;
@@ -135,6 +135,8 @@ pub struct Job<'a> {
     /// Each placement's [energy](super::energy), for the kernels that ask for it; else empty.
     pub energies: &'a [u32],
     pub response_step: usize,
+    /// The frames of a [`Single`], and the bytes between them. Their responses follow each other.
+    pub frames: Axis,
 }
 
 impl<'a> Job<'a> {
@@ -154,6 +156,7 @@ impl<'a> Job<'a> {
             parameters,
             energies: &[],
             response_step: 1,
+            frames: (1, 0),
         }
     }
 }

@@ -102,5 +102,8 @@ folders! {
     across_alike = Soft::<false, false>, 1 to PLANES;
     /// The same bits on every backend and for any order of the members.
     across_in_any_order = Soft::<false, true>, 1 to PLANES;
+    /// Joins partial results into one.
+    merge = Soft::<true, false>, PLANES to PLANES;
+    merge_alike = Soft::<false, false>, PLANES to PLANES;
     down_alike = Soft::<false, false>, PLANES to 1;
 }

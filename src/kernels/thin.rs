@@ -2,7 +2,7 @@
 //! folds that fill the lanes.
 
 use super::fold::{Fold, Folder};
-use super::soft::PLANES;
+use super::soft::{self, PLANES};
 use crate::simd::{Backend, Lattice, LatticeMut, copy_short, dispatch};
 
 /// Cells, and steps between regions, of up to this many bytes are thin.
@@ -133,5 +133,52 @@ pub fn regrouped(folder: Folder, _planes: usize, fold: &Fold, source: &[u8], tar
             &narrow,
             &mut target[row * cell..],
         );
+    }
+}
+
+/// As [`regrouped`] for soft pooling, whose partial results another kernel merges.
+pub fn regrouped_softly<const FUSED: bool>(
+    folder: Folder,
+    planes: usize,
+    fold: &Fold,
+    source: &[u8],
+    target: &mut [u8],
+) {
+    const LONG: usize = 48;
+    const STRETCH: usize = 64;
+    const ROWS: usize = if cfg!(portable_backend) { 8 } else { 1 };
+    const ROOM: usize = ROWS * STRETCH;
+    let (members, cell) = fold.members;
+    if fold.runs.0 > 1 || cell > STRETCH / 4 || members < LONG {
+        return if cfg!(portable_backend) {
+            dense(folder, planes, fold, source, target)
+        } else {
+            folder(fold, source, target)
+        };
+    }
+    let (kept, merge) = (STRETCH / cell, if FUSED { soft::merge } else { soft::merge_alike });
+    let (stretches, left, stretch) = (members / kept, members % kept, kept * cell);
+    let step =
+        |rows, members, run_bytes| Fold { rows, members, run_bytes, plane_step: ROOM, ..*fold };
+    let (mut wide, mut narrow) = ([0; PLANES * ROOM], [0; PLANES * ROOM]);
+    for row in (0..fold.rows.0).step_by(ROWS) {
+        let (source, rows) =
+            (&source[row * fold.rows.1..], (ROWS.min(fold.rows.0 - row), fold.rows.1));
+        let len = rows.0 * cell;
+        folder(&step(rows, (stretches, stretch), stretch), source, &mut wide);
+        merge(&step((rows.0, stretch), (kept, cell), cell), &wide, &mut narrow);
+        if left > 0 {
+            folder(
+                &step(rows, (left, cell), cell),
+                &source[stretches * stretch..],
+                &mut narrow[len..],
+            );
+            merge(&step((1, 0), (2, len), len), &narrow, &mut wide);
+        }
+        let results = if left > 0 { &wide } else { &narrow };
+        for plane in 0..PLANES {
+            target[plane * fold.plane_step + row * cell..][..len]
+                .copy_from_slice(&results[plane * ROOM..][..len]);
+        }
     }
 }

@@ -181,6 +181,7 @@ pub(super) fn run<C: Coefficient>(
         let mut rows = Rows { sizes, stages, first, channels, depth, pooler, activated };
         let row_words = sizes.columns * frames * depth;
         job.response_step = frames * depth;
+        job.frames = (if depth == 1 { frames } else { 1 }, group.frame_bytes());
 
         let mut first_row = 0;
         while first_row < sizes.rows {
@@ -194,8 +195,9 @@ pub(super) fn run<C: Coefficient>(
                         Group::Blocks(blocks) => {
                             (kernel.blocks)(job, &blocks, &mut responses[frame * depth..])
                         }
+                        // It takes all frames at once.
                         Group::Single(template) => {
-                            (kernel.single)(job, &template, &mut responses[frame..])
+                            return (kernel.single)(job, &template, responses);
                         }
                     }
                 }

@@ -51,6 +51,8 @@ impl Folders {
         };
         let arrange = match (pooling, members) {
             (Pooling::Mean, Floats | FloatsAlike) => thin::regrouped,
+            (Pooling::Soft(_), Floats) => thin::regrouped_softly::<true>,
+            (Pooling::Soft(_), FloatsAlike) => thin::regrouped_softly::<false>,
             _ if !cfg!(portable_backend) => {
                 |folder: Folder, _, fold: &Fold, source: &[u8], target: &mut [u8]| {
                     folder(fold, source, target)

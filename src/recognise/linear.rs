@@ -135,5 +135,5 @@ impl Linear<'_, u8> {
 #[inline(never)]
 pub(super) fn product(unsigned: &[u8], signed: &[u8]) -> i32 {
     let pieces = unsigned.chunks(SHORT_PAIR).zip(signed.chunks(SHORT_PAIR));
-    pieces.map(|(a, b)| (U8_PRODUCT.pair)(a, b, &Parameters::NONE) as i32).sum()
+    pieces.map(|(a, b)| (U8_PRODUCT.pair)(a, b, &Parameters::NONE).word() as i32).sum()
 }

@@ -59,7 +59,7 @@ impl Simd for Avx2 {
     fn load_first(self, bytes: &[u8], len: usize) -> __m256i {
         // Masked-out lanes on an unmapped page are slow on some CPUs and fault under QEMU.
         let on_own_page = len > 0 && bytes.as_ptr().addr() % 4096 <= 4096 - Self::BYTES;
-        if !len.is_multiple_of(4) || !on_own_page {
+        if bytes.len() >= Self::BYTES || !len.is_multiple_of(4) || !on_own_page {
             return load_first_by_mask(self, bytes, len);
         }
         // SAFETY: `self` proves AVX2, and the mask keeps the read within the slice.

@@ -32,10 +32,22 @@ pub(crate) trait Simd: Copy {
         other: A,
         kernel: impl FnOnce(&[u8], &[u8], A) -> R,
     ) -> R {
-        self.enter(
-            #[inline(always)]
-            || kernel(a, b, other),
-        )
+        // Where backends share a caller, this keeps the closure off the others' stack.
+        #[cfg_attr(x86_backends, inline(never))]
+        #[cfg_attr(not(x86_backends), inline(always))]
+        fn apart<S: Simd, A, R>(
+            s: S,
+            a: &[u8],
+            b: &[u8],
+            other: A,
+            kernel: impl FnOnce(&[u8], &[u8], A) -> R,
+        ) -> R {
+            s.enter(
+                #[inline(always)]
+                || kernel(a, b, other),
+            )
+        }
+        apart(self, a, b, other, kernel)
     }
 
     fn splat(self, word: u32) -> Self::Vector;
@@ -142,16 +154,16 @@ pub(crate) trait Simd: Copy {
         load_first_by_mask(self, bytes, len)
     }
 
-    /// Reads the last `len < BYTES` bytes into some lanes, and zeros into the others. Which lanes
-    /// depends only on the two lengths.
+    /// Reads the `len < BYTES` bytes before `end` into some lanes, and zeros into the others. Which
+    /// lanes depends only on those two numbers.
     #[inline(always)]
-    fn load_last(self, bytes: &[u8], len: usize) -> Self::Vector {
-        match bytes.len().checked_sub(Self::BYTES) {
+    fn load_last(self, bytes: &[u8], end: usize, len: usize) -> Self::Vector {
+        match end.checked_sub(Self::BYTES) {
             Some(start) if Self::LANES > 1 && Self::LANES < MAX_LANES => {
-                let last = self.load(&bytes[start..]);
+                let last = self.load(&bytes[start..end]);
                 self.xor(last, self.and(last, self.load(leading_ones(Self::BYTES - len))))
             }
-            _ => self.load_first(&bytes[bytes.len() - len..], len),
+            _ => self.load_first(&bytes[end - len..], len),
         }
     }
 

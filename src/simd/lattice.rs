@@ -9,6 +9,7 @@ use core::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub(crate) struct Lattice<'a, T, const AXES: usize> {
     start: *const T,
+    end: *const T,
     axes: [Axis; AXES],
     item_len: usize,
     slice: PhantomData<&'a [T]>,
@@ -44,7 +45,7 @@ impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
             axis += 1;
         }
         assert!(room.is_some(), "a kernel was asked to leave its slice");
-        Self { start, axes, item_len, slice: PhantomData }
+        Self { start, end: start.wrapping_add(len), axes, item_len, slice: PhantomData }
     }
 
     #[inline(always)]
@@ -95,6 +96,18 @@ impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
         self.at([0; AXES])
     }
 
+    /// An item with all of the slice that follows it.
+    #[inline(always)]
+    pub(crate) fn onward(&self, index: [usize; AXES]) -> &'a [T] {
+        let start = self.pointer(index);
+        // SAFETY: the item lies within the borrowed slice, which ends at `end`.
+        unsafe {
+            let len = self.end.offset_from_unsigned(start);
+            core::hint::assert_unchecked(len >= self.item_len);
+            core::slice::from_raw_parts(start, len)
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn at(&self, index: [usize; AXES]) -> &'a [T] {
         // SAFETY: `checked` showed that every item lies within the borrowed slice.
@@ -112,7 +125,13 @@ impl<'a, T, const AXES: usize> LatticeMut<'a, T, AXES> {
     /// As [`Lattice::take`].
     #[inline(always)]
     pub(crate) fn take(&mut self, axis: usize) -> LatticeMut<'_, T, AXES> {
-        LatticeMut(self.0.take(axis), PhantomData)
+        self.take_several(axis, 1)
+    }
+
+    /// As [`Lattice::take_several`].
+    #[inline(always)]
+    pub(crate) fn take_several(&mut self, axis: usize, taken: usize) -> LatticeMut<'_, T, AXES> {
+        LatticeMut(self.0.take_several(axis, taken), PhantomData)
     }
 
     #[inline(always)]

@@ -95,6 +95,11 @@ pub(crate) struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     #[inline]
+    pub fn frame_bytes(&self) -> usize {
+        4 * self.frame_words
+    }
+
+    #[inline]
     pub fn in_frame(&self, frame: usize) -> Group<'a> {
         let words = &self.words[frame * self.frame_words..];
         match self.blocks {

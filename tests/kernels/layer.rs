@@ -40,12 +40,14 @@ fn any_case() -> impl Strategy<Value = Case> {
     let wide_map = (1..8usize, 1..14usize, 1..3usize, 0..2usize, 60..150usize);
     let long_window = (1..4usize, 1..4usize, 60..300usize, 0..3usize, 0..4usize);
     let deep = (1..4usize, 1..4usize, 4..20usize, 0..5usize, 0..20usize);
-    let sizes = prop_oneof![4 => small, 2 => deep, 1 => wide_map, 1 => long_window];
+    let whole_rows = (1..9usize, 1..40usize, 1..3usize, 0..10usize, 0..1usize);
+    let sizes =
+        prop_oneof![4 => small, 2 => deep, 1 => whole_rows, 1 => wide_map, 1 => long_window];
     let placing = (
         prop_oneof![3 => Just(1), 1 => 2..4usize],
         prop_oneof![3 => Just([0, 0]), 1 => [0..3usize, 0..3usize]],
     );
-    let frames = prop_oneof![3 => Just(1), 1 => 2..5usize];
+    let frames = prop_oneof![3 => Just(1), 1 => 2..10usize];
     (count, frames, sizes, placing, any_pooling(), any_region(), 0..14usize, any::<u64>()).prop_map(
         |(
             count,
@@ -259,6 +261,10 @@ fn windows_too_large_for_one_accumulator() {
         let real = |weight| f64::from(weight) * f64::from(bank.bank().scale());
         case.check(&bank, real, Dot, naive::dot);
         case.check(&bank, real, Cosine, naive::cosine);
+        if count > 2 {
+            let bank = BankShape::new(4, Shape::new(3, 2732, 4));
+            Case { bank, spare: (0, 260), ..case }.check_distances::<u8>(2.0, 0);
+        }
     }
 }
 
@@ -299,4 +305,20 @@ fn batches_equal_single_runs() {
     let singles: Vec<u16> =
         images.iter().flat_map(|image| layer.run(image).unwrap().into_vec()).collect();
     assert_eq!(layer.run_batch::<u16>(&images).unwrap().as_slice(), singles);
+}
+
+#[test]
+fn equal_patches_respond_alike_to_a_lone_template() {
+    let random = &mut Random::new(0);
+    let (cell, template) = (
+        random_map::<f32>(Shape::new(1, 1, 150), random),
+        random_map::<f32>(Shape::new(2, 2, 150), random),
+    );
+    let map =
+        MapBuf::from_fn(Shape::new(4, 12, 150), |_, _, channel| cell.as_slice()[channel]).unwrap();
+    let layer = Layer::new(BankBuf::pack(&[template]).unwrap(), L2);
+    on_every_backend(|| {
+        let distances = layer.run::<f32>(&map).unwrap();
+        assert!(distances.as_slice().iter().all(|distance| *distance == distances.as_slice()[0]));
+    });
 }

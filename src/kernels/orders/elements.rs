@@ -1,6 +1,7 @@
 //! Lanes across a window's elements, summed at the end: for two patches, or one long template.
 
-use super::unit_weight;
+use super::shared::{SIDE, in_tiles, readable, shares_loads};
+use super::weights::unit_weight;
 use crate::kernels::job::{Job, Parameters, Single};
 use crate::kernels::terms::{Cost, Join, Sum, Term};
 use crate::simd::chip::{Chip, Tiles};
@@ -46,17 +47,17 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
         Self { s, term: T::new(parameters), parameters, sums: [[s.zero(); 2]; COUNT] }
     }
 
-    /// Adds `a` and `b`, of one length, weighted by the measure from byte `first_weight` on.
+    /// Adds `len` bytes of `a` and `b`, weighted by the measure from byte `first_weight` on.
     #[cfg_attr(optimised, inline(always))]
-    fn add_line(&mut self, a: &[u8], b: &[u8], first_weight: usize) {
-        let (s, term, parameters, len) = (self.s, self.term, self.parameters, a.len());
+    fn add_line(&mut self, a: &[u8], b: &[u8], len: usize, first_weight: usize) {
+        let (s, term, parameters) = (self.s, self.term, self.parameters);
         if let Some(kind) = const { if S::LANES == 1 { T::BYTE_SUM } else { None } } {
-            let sum = s.splat(Chip::sum_line(kind, a, &b[..len]));
+            let sum = s.splat(Chip::sum_line(kind, &a[..len], &b[..len]));
             return self.sums[0][0] = s.add_i32(self.sums[0][0], sum);
         }
         let weighted = T::WEIGHTED && !parameters.weights.is_empty();
-        let (b, weights) =
-            (&b[..len], if weighted { &parameters.weights[first_weight..][..len] } else { a });
+        let weights = if weighted { &parameters.weights[first_weight..] } else { a };
+        assert!(len <= a.len() && len <= b.len() && len <= weights.len());
         let unit = s.splat(unit_weight::<T>(parameters));
         macro_rules! add {
             ($vector:expr, $bytes:ident => $load:expr) => {{
@@ -71,15 +72,15 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
         }
 
         let (group, mut at) = (COUNT * S::BYTES, 0);
-        while len - at >= group {
+        while at + group <= len {
             for vector in 0..COUNT {
-                add!(vector, bytes => s.load(&bytes[at..][..group][vector * S::BYTES..]));
+                add!(vector, bytes => s.load(&bytes[..len][at..at + group][vector * S::BYTES..]));
             }
             at += group;
         }
         for vector in 0..COUNT - usize::from(!T::ORDERED) {
             if len - at >= S::BYTES {
-                add!(vector, bytes => s.load(&bytes[at..]));
+                add!(vector, bytes => s.load(&bytes[at..len]));
                 at += S::BYTES;
             } else if T::ORDERED && at < len {
                 add!(vector, bytes => s.load_first(&bytes[at..], len - at));
@@ -88,7 +89,7 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
         }
         // The lanes past the end read as zeros on both sides, which add nothing to any term.
         if !T::ORDERED && at < len {
-            add!(COUNT - 1, bytes => s.load_last(bytes, len - at));
+            add!(COUNT - 1, bytes => s.load_last(bytes, len, len - at));
         }
     }
 
@@ -118,28 +119,27 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
 /// The response of two slices of equal length, at most [`SHORT_PAIR`](crate::kernels::catalog::SHORT_PAIR) bytes.
 #[cfg_attr(optimised, inline(always))]
 pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
-    if const { S::LANES >= 8 && !T::WEIGHTED && !T::ORDERED } && a.len() <= 2 * S::BYTES {
+    let len = a.len().min(b.len());
+    if const { S::LANES >= 8 && !T::WEIGHTED && !T::ORDERED } && len <= 3 * S::BYTES {
         // Short vectors take no loop.
-        let (mut sums, b) = (Sums::<S, T, 1>::new(s, parameters), &b[..a.len()]);
-        let (term, unit, first) =
-            (sums.term, s.splat(unit_weight::<T>(parameters)), a.len().min(S::BYTES));
-        let mut sum =
-            term.add(s, sums.sums[0], s.load_first(a, first), s.load_first(b, first), unit);
-        if let rest @ 1.. = a.len() - first {
-            sum = term.add(
-                s,
-                sum,
-                s.load_first(&a[first..], rest),
-                s.load_first(&b[first..], rest),
-                unit,
-            );
+        let mut sums = Sums::<S, T, 1>::new(s, parameters);
+        let (term, unit, mut at) = (sums.term, s.splat(unit_weight::<T>(parameters)), 0);
+        for _ in 0..3 {
+            if len - at <= S::BYTES {
+                let (a, b) =
+                    (s.load_first(&a[at..len], len - at), s.load_first(&b[at..len], len - at));
+                sums.sums[0] = term.add(s, sums.sums[0], a, b, unit);
+                break;
+            }
+            sums.sums[0] =
+                term.add(s, sums.sums[0], s.load(&a[at..len]), s.load(&b[at..len]), unit);
+            at += S::BYTES;
         }
-        sums.sums = [sum];
         return sums.response();
     }
     with_count!(COUNT => {
         let mut sums = Sums::<S, T, COUNT>::new(s, parameters);
-        sums.add_line(a, b, 0);
+        sums.add_line(&a[..len], &b[..len], len, 0);
         sums.response()
     })
 }
@@ -152,105 +152,59 @@ pub fn across_elements<S: Simd, T: Term>(
     responses: &mut [u32],
 ) {
     let Job { placements: grid, window, piece, response_step, .. } = *job;
-    let (len, corner) = (window.bytes_in(piece), |line_stride| {
-        piece.first_line * line_stride + 4 * piece.first_step
-    });
-    let axes = [
+    let corner = |line_stride| piece.first_line * line_stride + 4 * piece.first_step;
+    let (mut len, mut piece) = (window.bytes_in(piece), piece);
+    // Lines that touch are one, which wastes no lanes at their ends.
+    let touch = len == grid.line_stride && (len == template.line_stride || !T::READS_TEMPLATE);
+    if const { S::LANES > 1 && !T::ORDERED } && touch {
+        (len, piece.lines) = (len * piece.lines, 1);
+    }
+    let mut axes = [
         (grid.rows, grid.row_pitch),
         (grid.columns, grid.column_pitch),
         (piece.lines, grid.line_stride),
     ];
-    let mut pixels = Lattice::new(&grid.bytes[corner(grid.line_stride)..], axes, len);
+    let mut places = [(grid.rows, grid.columns * response_step), (grid.columns, response_step)];
+    if const { shares_loads::<S, T>() } && grid.columns < SIDE {
+        axes.swap(0, 1);
+        places.swap(0, 1);
+    }
+    let pixels = Lattice::new(&grid.bytes[corner(grid.line_stride)..], axes, len);
     let (lines, line_stride) =
         if T::READS_TEMPLATE { (template.bytes, template.line_stride) } else { (grid.bytes, 0) };
-    let lines = Lattice::new(&lines[corner(line_stride)..], [(piece.lines, line_stride)], len);
-    let axes = [(grid.rows, grid.columns * response_step), (grid.columns, response_step)];
-    let mut responses = LatticeMut::new(responses, axes, 1);
-    while pixels.left(0) > 0 {
-        let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
-        while const { shares_loads::<S, T>() } && pixels.left(1) >= NEIGHBOURS {
-            let neighbours = pixels.take_several(1, NEIGHBOURS);
-            let words = of_neighbours::<S, T>(s, job.parameters, neighbours, lines);
-            for place in 0..NEIGHBOURS {
-                responses.take(1).first()[0] = words[place];
-            }
-        }
-        while pixels.left(1) > 0 {
-            let (mut pixels, mut lines) = (pixels.take(1), lines);
-            responses.take(1).first()[0] = with_count!(COUNT => {
-                let mut sums = Sums::<S, T, COUNT>::new(s, job.parameters);
-                while pixels.left(2) > 0 {
-                    let line = piece.lines - pixels.left(2);
-                    let first_weight = corner(window.line_bytes) + line * window.line_bytes;
-                    sums.add_line(pixels.take(2).first(), lines.take(0).first(), first_weight);
-                }
-                sums.response()
-            });
+    let mut frames =
+        Lattice::new(&lines[corner(line_stride)..], [job.frames, (piece.lines, line_stride)], len);
+    let mut responses = LatticeMut::new(responses, [places[0], places[1], (job.frames.0, 1)], 1);
+
+    while const { shares_loads::<S, T>() && T::READS_TEMPLATE } && frames.left(0) >= SIDE {
+        let (frames, responses) = (frames.take_several(0, SIDE), responses.take_several(2, SIDE));
+        if const { S::REGISTERS > 16 && matches!(T::COST, Cost::Light) } {
+            in_tiles::<S, T, SIDE, SIDE>(s, job.parameters, pixels, frames, responses);
+        } else {
+            in_tiles::<S, T, 2, SIDE>(s, job.parameters, pixels, frames, responses);
         }
     }
-}
-
-/// Placements that share each load of the template, and the work of summing across lanes.
-pub const NEIGHBOURS: usize = 4;
-
-/// With one accumulator each, narrower vectors would add too many floats in a row.
-pub const fn shares_loads<S: Simd, T: Term>() -> bool {
-    S::LANES >= 8 && !T::WEIGHTED && !matches!(T::COST, Cost::Heavy)
-}
-
-#[cfg_attr(optimised, inline(always))]
-fn of_neighbours<S: Simd, T: Term>(
-    s: S,
-    parameters: &Parameters,
-    mut pixels: Lattice<u8, 3>,
-    mut lines: Lattice<u8, 1>,
-) -> [u32; NEIGHBOURS] {
-    let (term, unit) = (T::new(parameters), s.splat(unit_weight::<T>(parameters)));
-    let mut sums: [Sum<S>; NEIGHBOURS] = [[s.zero(); 2]; NEIGHBOURS];
-    macro_rules! add {
-        ($patches:ident, $line:expr, $bytes:ident => $load:expr) => {{
-            let $bytes = $line;
-            let template = $load;
-            for place in 0..NEIGHBOURS {
-                let $bytes = $patches.at([0, place, 0]);
-                sums[place] = term.add(s, sums[place], $load, template, unit);
-            }
-        }};
-    }
-    let len = lines.first().len();
-    let whole = len / S::BYTES * S::BYTES;
-    if whole > 0 {
-        let (mut pixels, mut lines) = (pixels, lines);
-        while lines.left(0) > 0 {
-            let (patches, line, mut at) = (pixels.take(2), lines.take(0).first(), 0);
-            while at + S::BYTES <= len {
-                add!(patches, line, bytes => s.load(&bytes[at..at + S::BYTES]));
-                at += S::BYTES;
+    while frames.left(0) > 0 {
+        let (mut pixels, lines, mut responses) = (pixels, frames.take(0), responses.take(2));
+        if const { shares_loads::<S, T>() } && pixels.left(1) >= SIDE {
+            in_tiles::<S, T, SIDE, 1>(s, job.parameters, pixels, lines, responses);
+            continue;
+        }
+        while pixels.left(0) > 0 {
+            let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
+            while pixels.left(1) > 0 {
+                let (mut pixels, mut lines) = (pixels.take(1), lines);
+                responses.take(1).first()[0] = with_count!(COUNT => {
+                    let mut sums = Sums::<S, T, COUNT>::new(s, job.parameters);
+                    while pixels.left(2) > 0 {
+                        let line = piece.lines - pixels.left(2);
+                        let first_weight = corner(window.line_bytes) + line * window.line_bytes;
+                        let patch = readable::<S, _>(pixels.take(2), [0; 3]);
+                        sums.add_line(patch, readable::<S, _>(lines.take(1), [0; 2]), len, first_weight);
+                    }
+                    sums.response()
+                });
             }
         }
     }
-    while whole < len && lines.left(0) > 0 {
-        let patches = pixels.take(2);
-        add!(patches, lines.take(0).first(), bytes => s.load_last(bytes, len - whole));
-    }
-
-    macro_rules! join {
-        ($pair:expr) => {{
-            let [a, b] = $pair;
-            term.join(s, [a, s.zero()], [b, s.zero()])[0]
-        }};
-    }
-    let mut totals = [s.zero(); NEIGHBOURS];
-    for place in 0..NEIGHBOURS {
-        totals[place] = term.settle(s, sums[place])[0];
-    }
-    // Each join halves a placement's lanes, until lane `i` has the total of placement `i`.
-    let [a, b, c, d] = totals;
-    let mut total = join!(s.interleave(join!(s.interleave(a, c)), join!(s.interleave(b, d))));
-    for round in 2..const { S::LANES.ilog2() } {
-        total = join!([total, s.upper_lanes(total, S::LANES >> (round - 1))]);
-    }
-    let mut words = [0; MAX_LANES];
-    s.store_words(term.response(s, [total, s.zero()]), &mut words);
-    [words[0], words[1], words[2], words[3]]
 }

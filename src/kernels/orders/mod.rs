@@ -4,15 +4,17 @@
 mod elements;
 mod placements;
 mod running;
+mod shared;
 mod stacked;
 mod templates;
+mod weights;
 
 pub use elements::pair;
 
 use bytemuck::cast_slice;
 use placements::{Few, across_placements};
 
-use super::job::{BLOCK, Blocks, Job, Parameters, Single};
+use super::job::{BLOCK, Blocks, Job, Single};
 use super::pieces::LONG_LINE;
 use super::terms::{Cost, Term};
 use crate::simd::{MAX_LANES, Simd};
@@ -110,17 +112,19 @@ fn after_rows<S: Simd, T: Term>(
     if const { T::ELEMENT_BYTES != 2 && (S::LANES > 1 || T::ORDERED) }
         && placements_are_cheaper::<S, T>(job)
     {
-        let few = Few {
-            bytes: template.bytes,
-            template_step: 0,
-            line_stride: template.line_stride,
-            step: 4,
-            headers: &[],
-        };
-        s.enter(
-            #[inline(always)]
-            || across_placements::<S, T, 1>(s, job, &few, responses),
-        );
+        for frame in 0..job.frames.0 {
+            let few = Few {
+                bytes: &template.bytes[frame * job.frames.1..],
+                template_step: 0,
+                line_stride: template.line_stride,
+                step: 4,
+                headers: &[],
+            };
+            s.enter(
+                #[inline(always)]
+                || across_placements::<S, T, 1>(s, job, &few, &mut responses[frame..]),
+            );
+        }
     } else {
         s.enter(
             #[inline(always)]
@@ -152,82 +156,12 @@ fn placements_are_cheaper<S: Simd, T: Term>(job: &Job) -> bool {
     } else {
         (S::LANES, job.placements.count() as u64, 4 * tiles::<T>(job, S::LANES))
     };
-    let shared = elements::shares_loads::<S, T>() && job.placements.columns >= elements::NEIGHBOURS;
-    let (line, lane_sum) = if shared { SHARED } else { ALONE };
+    let tiled = shared::shares_loads::<S, T>()
+        && job.placements.columns.max(job.placements.rows) >= shared::SIDE;
+    let (line, lane_sum) = if tiled { SHARED } else { ALONE };
     let per_placement = lines * (steps.div_ceil(lanes) as u64 + line) + lane_sum;
     // Two patches have no pitch, and their lines are not padded to whole steps.
     job.placements.column_pitch > 0
         && steps < LONG_LINE
         && vectors * lines * (steps as u64) < places * per_placement
-}
-
-/// The weights of a piece's steps, each in every lane.
-struct Weights<'a, S: Simd, T> {
-    s: S,
-    term: T,
-    job: &'a Job<'a>,
-    /// The uniform measure's weights of a whole step and of a line's last one.
-    unit: [S::Vector; 2],
-    tail_mask: u32,
-}
-
-impl<'a, S: Simd, T: Term> Weights<'a, S, T> {
-    #[inline(always)]
-    fn new(s: S, job: &'a Job<'a>) -> Self {
-        let tail_mask = if T::ELEMENT_BYTES == 4 {
-            u32::MAX
-        } else {
-            u32::MAX >> (8 * (job.window.bytes_in(job.piece).wrapping_neg() % 4))
-        };
-        let unit = unit_weight::<T>(job.parameters);
-        Self {
-            s,
-            term: T::new(job.parameters),
-            job,
-            unit: [s.splat(unit), s.splat(unit & tail_mask)],
-            tail_mask,
-        }
-    }
-
-    /// The bytes of a step that lie in the window.
-    #[inline(always)]
-    fn bytes(&self, last: bool) -> usize {
-        if last { self.tail_mask.count_ones() as usize / 8 } else { 4 }
-    }
-
-    /// `line` and `step` count from the piece's corner.
-    #[inline(always)]
-    fn of_step(&self, line: usize, step: usize, last: bool) -> S::Vector {
-        let Job { parameters, window, piece, .. } = self.job;
-        if T::WEIGHTED && !parameters.weights.is_empty() {
-            let weights = word_at(
-                parameters.weights,
-                (piece.first_line + line) * window.line_bytes + 4 * (piece.first_step + step),
-            );
-            self.term.weigh(
-                self.s,
-                self.s.splat(if last { weights & self.tail_mask } else { weights }),
-                parameters,
-            )
-        } else if last {
-            self.unit[1]
-        } else {
-            self.unit[0]
-        }
-    }
-}
-
-/// For floats this is a 1 that the compiler cannot see, lest it undo a product that is there on purpose.
-#[inline(always)]
-fn unit_weight<T: Term>(parameters: &Parameters) -> u32 {
-    if T::ELEMENT_BYTES == 4 { parameters.weight_scale.to_bits() } else { T::UNIT_WEIGHT }
-}
-
-/// The four bytes at `offset`, with zeros for any past the end.
-#[inline(always)]
-fn word_at(bytes: &[u8], offset: usize) -> u32 {
-    match bytes[offset..].first_chunk() {
-        Some(word) => u32::from_le_bytes(*word),
-        None => bytes[offset..].iter().rfold(0, |word, byte| word << 8 | u32::from(*byte)),
-    }
 }

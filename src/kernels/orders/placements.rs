@@ -1,6 +1,6 @@
 //! Lanes across neighbouring placements, with the templates broadcast: for few templates on a wide map.
 
-use super::Weights;
+use super::weights::{Weights, add_to_each};
 use crate::kernels::job::{Job, Placements};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
@@ -143,8 +143,7 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
     macro_rules! add {
         ($line:expr, $words:ident, $vector:ident => $pixels:expr) => {{
             let last = $words.left(1) == 1;
-            let (weight, bytes) =
-                (weights.of_step($line, piece.steps - $words.left(1), last), weights.bytes(last));
+            let weight = weights.of_step($line, piece.steps - $words.left(1), last);
             let mut pixels = [s.zero(); 4];
             for $vector in 0..4 {
                 pixels[$vector] = $pixels;
@@ -152,16 +151,7 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
             let words = $words.take(1);
             for template in 0..TEMPLATES {
                 let word = s.splat(bytemuck::pod_read_unaligned(words.at([0, 0, template])));
-                for vector in 0..4 {
-                    sums[template][vector] = term.add_first(
-                        s,
-                        sums[template][vector],
-                        pixels[vector],
-                        word,
-                        weight,
-                        bytes,
-                    );
-                }
+                sums[template] = add_to_each(weights, sums[template], pixels, [word, weight], last);
             }
         }};
     }

@@ -2,8 +2,8 @@
 //!
 //! Each row of responses is the one above it, plus the line that enters and less the one that leaves.
 
-use super::Weights;
 use super::stacked::{span, store};
+use super::weights::Weights;
 use crate::kernels::job::{Job, Single};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, Simd};
@@ -51,8 +51,11 @@ fn add_line<S: Simd, T: Term>(
     let (s, steps) = (weights.s, line.left(1));
     macro_rules! add {
         ($step:expr, $last:expr) => {{
-            let word =
-                if T::READS_TEMPLATE { super::word_at(template.bytes, 4 * $step) } else { 0 };
+            let word = if T::READS_TEMPLATE {
+                super::weights::word_at(template.bytes, 4 * $step)
+            } else {
+                0
+            };
             let (pixels, weight) = (line.at([0, $step]), weights.of_step(0, $step, $last));
             for vector in 0..4 {
                 sums[vector] = weights.term.add(

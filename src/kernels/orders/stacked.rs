@@ -3,8 +3,8 @@
 //! A product is one instruction, so with one row the loads of the map, which straddle cache lines,
 //! set the pace. Here each load serves every row whose window it lies in.
 
-use super::Weights;
 use super::placements::transpose;
+use super::weights::Weights;
 use crate::kernels::job::{Job, Placements, Single};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, MAX_LANES, Simd};

@@ -1,6 +1,6 @@
 //! Lanes across templates, with the pixels broadcast: no sums across lanes, and pooling is lane-wise.
 
-use super::Weights;
+use super::weights::{Weights, add_to_each};
 use crate::kernels::chip;
 use crate::kernels::job::{BLOCK, Blocks, Job};
 use crate::kernels::terms::{Cost, Sum, Term};
@@ -19,9 +19,7 @@ pub fn across_templates<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, resp
     let mut lane = 0;
     while lane < blocks.count {
         // Each tile, of placements by vectors, is as large as leaves registers for its operands.
-        lane += if const { matches!(T::COST, Cost::Heavy) } {
-            sweep::<S, T, 2, 1, false>(s, job, blocks, lane, responses)
-        } else if const { matches!(T::COST, Cost::Medium) } {
+        lane += if const { !matches!(T::COST, Cost::Light) } {
             sweep::<S, T, 4, 1, false>(s, job, blocks, lane, responses)
         } else if const { S::LANES == BLOCK } {
             if blocks.count - lane > BLOCK {
@@ -180,7 +178,7 @@ impl Strip<'_> {
             let mut energies = energies.as_mut().map(|energies| energies.take(0));
             while pixels.left(1) > 0 {
                 let (mut pixels, mut templates) = (pixels.take(1), templates);
-                let mut sums: [[Sum<S>; VECTORS]; PLACES] = [[[s.zero(); 2]; VECTORS]; PLACES];
+                let mut sums: [[Sum<S>; PLACES]; VECTORS] = [[[s.zero(); 2]; PLACES]; VECTORS];
                 while pixels.left(3) > 0 {
                     let line = piece.lines - pixels.left(3);
                     let (mut pixels, mut templates) = (pixels.take(3), templates.take(1));
@@ -196,21 +194,21 @@ impl Strip<'_> {
                             if PAIRED {
                                 lanes[0] = s.interleave(lanes[0], s.zero())[0];
                             }
+                            let mut words = [s.zero(); PLACES];
                             for place in 0..PLACES {
-                                let mut word = s.splat(word(&pixels, place, 0));
+                                words[place] = s.splat(word(&pixels, place, 0));
                                 if PAIRED {
-                                    word = s.and(word, s.splat_pair([u32::MAX, 0]));
+                                    words[place] = s.and(words[place], s.splat_pair([u32::MAX, 0]));
                                 }
-                                for vector in 0..VECTORS {
-                                    sums[place][vector] = term.add_first(
-                                        s,
-                                        sums[place][vector],
-                                        word,
-                                        lanes[vector],
-                                        weight,
-                                        weights.bytes(last),
-                                    );
+                                // Taking up each word at once leaves a large tile its registers.
+                                for vector in 0..if VECTORS > 1 { VECTORS } else { 0 } {
+                                    let sum = &mut sums[vector][place];
+                                    *sum = term.add(s, *sum, words[place], lanes[vector], weight);
                                 }
+                            }
+                            if VECTORS == 1 {
+                                sums[0] =
+                                    add_to_each(&weights, sums[0], words, [lanes[0], weight], last);
                             }
                         }};
                     }
@@ -221,7 +219,7 @@ impl Strip<'_> {
                             let words =
                                 s.splat_pair([word(&pixels, place, 0), word(&pixels, place, 1)]);
                             let weight = weights.of_step(line, 0, false);
-                            sums[place][0] = term.add(s, sums[place][0], words, lanes, weight);
+                            sums[0][place] = term.add(s, sums[0][place], words, lanes, weight);
                         }
                         pixels.take_several(4, 2);
                     }
@@ -249,7 +247,7 @@ impl Strip<'_> {
                     });
                     let mut target = responses.take(2);
                     for vector in 0..VECTORS {
-                        let mut total = term.settle(s, sums[place][vector]);
+                        let mut total = term.settle(s, sums[vector][place]);
                         if PAIRED {
                             let [even, odd] = deinterleave(s, total[0]);
                             total = term.join(s, [even, s.zero()], [odd, s.zero()]);

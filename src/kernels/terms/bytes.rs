@@ -230,7 +230,7 @@ impl<T: OfDifference, const BYTES: usize> Widened<T, BYTES> {
 impl<T: OfDifference, const BYTES: usize> Term for Widened<T, BYTES> {
     const ELEMENT_BYTES: usize = BYTES;
     const JOIN: Join = T::JOIN;
-    const COST: Cost = Cost::Heavy;
+    const COST: Cost = if matches!(T::COST, Cost::Heavy) { Cost::Heavy } else { Cost::Medium };
     const WEIGHTED: bool = T::WEIGHTED;
     const UNIT_WEIGHT: u32 = match (T::WEIGHTED, BYTES) {
         (false, _) => u32::MAX,
@@ -276,12 +276,12 @@ impl<T: OfDifference, const BYTES: usize> Term for Widened<T, BYTES> {
             } else {
                 s.sub_f32(Self::element(s, pixels, index), Self::element(s, template, index))
             };
-            sum = self.0.add_difference::<S, false>(
-                s,
-                sum,
-                difference,
-                Self::element(s, weight, index),
-            );
+            let weight = Self::element(s, weight, index);
+            sum = if const { T::EXACT_ON_BYTES && BYTES == 1 } {
+                self.0.add_difference::<S, true>(s, sum, difference, weight)
+            } else {
+                self.0.add_difference::<S, false>(s, sum, difference, weight)
+            };
         }
         sum
     }

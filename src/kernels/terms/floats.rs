@@ -7,6 +7,9 @@ use crate::simd::Simd;
 
 /// A term that is a function of an element's difference, whatever type the elements have.
 pub trait OfDifference: Term {
+    /// Whether its products of bytes fit 24 bits, so that fusing them changes no bit.
+    const EXACT_ON_BYTES: bool = false;
+
     fn add_difference<S: Simd, const FUSED: bool>(
         self,
         s: S,
@@ -62,6 +65,8 @@ impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
 }
 
 impl<const P: u8, const WEIGHTED: bool> OfDifference for Power<P, WEIGHTED> {
+    const EXACT_ON_BYTES: bool = P <= 3;
+
     #[cfg_attr(optimised, inline(always))]
     fn add_difference<S: Simd, const FUSED: bool>(
         self,

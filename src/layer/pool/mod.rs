@@ -1,8 +1,10 @@
 //! Complex cells alone: pooling a map that already exists.
 
+mod parts;
+mod passes;
 mod small;
 mod streamed;
-mod tiled;
+mod tiles;
 
 use bytemuck::cast_slice;
 
@@ -17,8 +19,9 @@ use crate::kernels::readout::{self, Readout, Row};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::{Arena, larger};
 use crate::simd::Backend;
+use parts::Parts;
 use streamed::Streamed;
-use tiled::{Parts, Tiles};
+use tiles::Tiles;
 
 /// Pools each channel of a map over local regions or globally.
 ///

@@ -1,0 +1,121 @@
+//! Lanes across a window's elements, for a tile of placements and frames that share their loads and
+//! the work of summing across lanes.
+
+use super::weights::unit_weight;
+use crate::kernels::job::Parameters;
+use crate::kernels::terms::{Sum, Term};
+use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
+
+/// The most placements, and the most frames, in a tile. Its responses are finished this many at a time.
+pub const SIDE: usize = 4;
+
+/// With one accumulator per response, narrower vectors would add too many floats in a row.
+pub const fn shares_loads<S: Simd, T: Term>() -> bool {
+    S::LANES >= 8 && !T::WEIGHTED && !T::ORDERED
+}
+
+/// A line, and what follows it where the backend would rather mask a whole load than copy a short one.
+#[cfg_attr(optimised, inline(always))]
+pub fn readable<'a, S: Simd, const AXES: usize>(
+    lines: Lattice<'a, u8, AXES>,
+    index: [usize; AXES],
+) -> &'a [u8] {
+    if S::LANES > 1 && S::LANES < MAX_LANES { lines.onward(index) } else { lines.at(index) }
+}
+
+/// `pixels` go by row, placement and line, `templates` by frame and line, and `responses` by row,
+/// placement and frame. Placements left over add in a tile's order, so equal patches round alike.
+#[cfg_attr(optimised, inline(always))]
+pub fn in_tiles<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
+    s: S,
+    parameters: &Parameters,
+    mut pixels: Lattice<u8, 3>,
+    templates: Lattice<u8, 2>,
+    mut responses: LatticeMut<u32, 3>,
+) {
+    while pixels.left(0) > 0 {
+        let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
+        while pixels.left(1) >= PLACES {
+            let (pixels, responses) =
+                (pixels.take_several(1, PLACES), responses.take_several(1, PLACES));
+            tile::<S, T, PLACES, FRAMES>(s, parameters, pixels, templates, responses);
+        }
+        while pixels.left(1) > 0 {
+            tile::<S, T, 1, FRAMES>(s, parameters, pixels.take(1), templates, responses.take(1));
+        }
+    }
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
+    s: S,
+    parameters: &Parameters,
+    mut pixels: Lattice<u8, 3>,
+    mut templates: Lattice<u8, 2>,
+    mut responses: LatticeMut<u32, 3>,
+) {
+    let (term, unit) = (T::new(parameters), s.splat(unit_weight::<T>(parameters)));
+    let mut sums: [[Sum<S>; FRAMES]; PLACES] = [[[s.zero(); 2]; FRAMES]; PLACES];
+    macro_rules! add {
+        ($pixels:ident, $templates:ident, $lines:ident, $index:ident => $load:expr) => {{
+            let mut lanes = [s.zero(); FRAMES];
+            for frame in 0..FRAMES {
+                let ($lines, $index) = ($templates, [frame, 0]);
+                lanes[frame] = $load;
+            }
+            for place in 0..PLACES {
+                let ($lines, $index) = ($pixels, [0, place, 0]);
+                let pixels = $load;
+                for frame in 0..FRAMES {
+                    sums[place][frame] =
+                        term.add(s, sums[place][frame], pixels, lanes[frame], unit);
+                }
+            }
+        }};
+    }
+    let len = templates.first().len();
+    let rest = len % S::BYTES;
+    if len >= S::BYTES {
+        let (mut pixels, mut templates) = (pixels, templates);
+        while templates.left(1) > 0 {
+            let (pixels, templates, mut at) = (pixels.take(2), templates.take(1), 0);
+            while at + S::BYTES <= len {
+                add!(pixels, templates, lines, index => s.load(&lines.at(index)[at..at + S::BYTES]));
+                at += S::BYTES;
+            }
+        }
+    }
+    while rest > 0 && templates.left(1) > 0 {
+        let (pixels, templates) = (pixels.take(2), templates.take(1));
+        add!(pixels, templates, lines, index => s.load_last(readable::<S, _>(lines, index), len, rest));
+    }
+
+    for first in 0..(PLACES * FRAMES).div_ceil(SIDE) {
+        let mut totals = [s.zero(); SIDE];
+        for index in 0..SIDE.min(PLACES * FRAMES) {
+            totals[index] = term.settle(s, sums.as_flattened()[SIDE * first + index])[0];
+        }
+        let mut words = [0; MAX_LANES];
+        s.store_words(term.response(s, [join_lanes(s, term, totals), s.zero()]), &mut words);
+        for index in 0..SIDE.min(PLACES * FRAMES) {
+            let response = SIDE * first + index;
+            responses.at([0, response / FRAMES, response % FRAMES])[0] = words[index];
+        }
+    }
+}
+
+/// Lane `i` of the result joins all lanes of vector `i`.
+#[cfg_attr(optimised, inline(always))]
+fn join_lanes<S: Simd, T: Term>(s: S, term: T, [a, b, c, d]: [S::Vector; SIDE]) -> S::Vector {
+    macro_rules! join {
+        ($pair:expr) => {{
+            let [a, b] = $pair;
+            term.join(s, [a, s.zero()], [b, s.zero()])[0]
+        }};
+    }
+    let mut total = join!(s.interleave(join!(s.interleave(a, c)), join!(s.interleave(b, d))));
+    for round in 2..const { S::LANES.ilog2() } {
+        total = join!([total, s.upper_lanes(total, S::LANES >> (round - 1))]);
+    }
+    total
+}

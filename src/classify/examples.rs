@@ -1,6 +1,7 @@
 //! Nearest neighbours among borrowed examples.
 
 use super::keep_nearest;
+use super::screen::Screen;
 use crate::distance::{Separation, separation};
 use crate::element::Element;
 use crate::error::{Error, Result, ensure, long_enough, same};
@@ -39,6 +40,11 @@ impl<L> Neighbour<'_, L> {
     #[inline]
     pub fn distance(&self) -> f32 {
         self.separation.distance()
+    }
+
+    #[inline(always)]
+    fn offer_to(self, nearest: &mut heapless::VecView<Self>, k: usize) {
+        keep_nearest(nearest, k, self, |neighbour| neighbour.separation.rank);
     }
 }
 
@@ -97,7 +103,29 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
     #[inline]
     pub fn nearest(&self, query: &[T], metric: impl Metric<T>) -> Result<Option<Neighbour<'a, L>>> {
         self.check(query)?;
-        self.nearest_among(0..self.labels.len(), query, metric)
+        let (mut nearest, mut least) = (None, u64::MAX);
+        if let Some(screen) = &Screen::for_one(self, &metric) {
+            let mut nearest = None;
+            screen.run(
+                query,
+                1,
+                #[inline(always)]
+                |index, rank| {
+                    if rank < least {
+                        (nearest, least) = (Some(index), rank);
+                    }
+                    None
+                },
+            )?;
+            return Ok(nearest.map(|index| self.neighbour(index, screen.separation(least))));
+        }
+        for index in 0..self.labels.len() {
+            let separation = separation(query.view(), self.example(index).view(), metric.spec())?;
+            if separation.rank < least {
+                (nearest, least) = (Some(self.neighbour(index, separation)), separation.rank);
+            }
+        }
+        Ok(nearest)
     }
 
     /// The `K` nearest examples, nearest first and the earliest among equals; fewer if there are fewer.
@@ -129,9 +157,25 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         long_enough("the list of neighbours", k, nearest.capacity())?;
         nearest.clear();
         self.check(query)?;
+        if let Some(screen) = &Screen::for_one(self, &metric) {
+            let mut farthest = None;
+            return screen.run(
+                query,
+                k,
+                #[inline(always)]
+                |index, rank| {
+                    if farthest.is_none_or(|(_, bound)| rank < bound) {
+                        self.neighbour(index, screen.separation(rank)).offer_to(nearest, k);
+                        let last = nearest.last().filter(|_| nearest.len() == k);
+                        farthest = last.map(|last| (last.index, last.separation.rank));
+                    }
+                    farthest.map(|(index, _)| index)
+                },
+            );
+        }
         for index in 0..self.labels.len() {
-            let candidate = self.neighbour(index, query, metric)?;
-            keep_nearest(nearest, k, candidate, |neighbour| neighbour.separation.rank);
+            let separation = separation(query.view(), self.example(index).view(), metric.spec())?;
+            self.neighbour(index, separation).offer_to(nearest, k);
         }
         Ok(())
     }
@@ -157,37 +201,14 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         query.view().magnitude(Backend::current()).map(drop)
     }
 
-    #[inline]
-    pub(crate) fn nearest_among(
-        &self,
-        indices: impl Iterator<Item = usize>,
-        query: &[T],
-        metric: impl Metric<T>,
-    ) -> Result<Option<Neighbour<'a, L>>> {
-        let (mut nearest, mut least) = (None, u64::MAX);
-        for index in indices {
-            let candidate = self.neighbour(index, query, metric)?;
-            if candidate.separation.rank < least {
-                (nearest, least) = (Some(candidate), candidate.separation.rank);
-            }
-        }
-        Ok(nearest)
+    #[inline(always)]
+    fn example(&self, index: usize) -> &'a [T] {
+        &self.features[index * self.dimensions..][..self.dimensions]
     }
 
-    /// Example `index` as a neighbour of a checked query.
     #[inline(always)]
-    fn neighbour(
-        &self,
-        index: usize,
-        query: &[T],
-        metric: impl Metric<T>,
-    ) -> Result<Neighbour<'a, L>> {
-        let example = &self.features[index * self.dimensions..][..query.len()];
-        Ok(Neighbour {
-            index,
-            label: &self.labels[index],
-            separation: separation(query.view(), example.view(), metric.spec())?,
-        })
+    pub(crate) fn neighbour(&self, index: usize, separation: Separation) -> Neighbour<'a, L> {
+        Neighbour { index, label: &self.labels[index], separation }
     }
 }
 

@@ -22,6 +22,7 @@ pub(crate) mod pieces;
 pub(crate) mod readout;
 pub(crate) mod scan;
 pub(crate) mod search;
+pub(crate) mod sieve;
 pub(crate) mod soft;
 mod terms;
 pub(crate) mod thin;

@@ -8,6 +8,7 @@ mod invariance;
 mod layer;
 mod math;
 mod models;
+mod nearest;
 mod oracle;
 mod pitfalls;
 mod pool;

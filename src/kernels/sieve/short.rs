@@ -1,0 +1,122 @@
+//! One query against short examples, a vector of examples at a time, which share the work of summing
+//! across lanes.
+
+use crate::kernels::job::Parameters;
+use crate::kernels::terms::{ByteAbsolute, ByteLargest, ByteSquare, Largest, Power, Sum, Term};
+use crate::simd::{Backend, Lattice, MAX_LANES, Simd, dispatch};
+
+/// The most bytes in a short example.
+pub const MOST_BYTES: usize = 256;
+
+/// Takes a query and examples of its length, back to back. It fills whole vectors of responses; any
+/// after the last example repeat its response.
+pub type Short = fn(Backend, &[u8], &[u8], &mut [u32]);
+
+pub const F32_ABSOLUTE: Short = short::<Power<1, false>>;
+pub const F32_SQUARE: Short = short::<Power<2, false>>;
+pub const F32_LARGEST: Short = short::<Largest<false>>;
+pub const U8_ABSOLUTE: Short = short::<ByteAbsolute<false>>;
+pub const U8_SQUARE: Short = short::<ByteSquare<false>>;
+pub const U8_LARGEST: Short = short::<ByteLargest<false>>;
+
+fn short<T: Term>(backend: Backend, query: &[u8], examples: &[u8], responses: &mut [u32]) {
+    dispatch!(backend, s => by_length::<_, T>(s, query, examples, responses));
+}
+
+#[inline(always)]
+fn by_length<S: Simd, T: Term>(s: S, query: &[u8], examples: &[u8], responses: &mut [u32]) {
+    if const { S::LANES >= 4 } && query.len() <= S::BYTES / 4 {
+        compare::<S, T, 2>(s, query, examples, responses);
+    } else if const { S::LANES >= 2 } && query.len() <= S::BYTES / 2 {
+        compare::<S, T, 1>(s, query, examples, responses);
+    } else {
+        compare::<S, T, 0>(s, query, examples, responses);
+    }
+}
+
+/// `2^MERGES` examples fit one vector, and are interleaved before they are compared.
+#[inline(always)]
+fn compare<S: Simd, T: Term, const MERGES: usize>(
+    s: S,
+    query: &[u8],
+    mut examples: &[u8],
+    responses: &mut [u32],
+) {
+    let (term, len) = (T::new(&Parameters::NONE), query.len());
+    let unit = s.splat(if T::ELEMENT_BYTES == 4 { 1f32.to_bits() } else { T::UNIT_WEIGHT });
+    let whole = if MERGES > 0 { 0 } else { (len - 1) / S::BYTES * S::BYTES };
+    let mut tail = s.load_first(&query[whole..], len - whole);
+    let mut mask = s.load_first(&[u8::MAX; 4 * MAX_LANES], len - whole);
+    for _ in 0..MERGES {
+        (tail, mask) = (s.interleave(tail, tail)[0], s.interleave(mask, mask)[0]);
+    }
+
+    // `$load` reads the next example's vector at byte `$at`, after `$start` has run once for all.
+    macro_rules! tile {
+        ($at:ident, $row:ident, $start:stmt, $load:expr) => {{
+            let mut sums: [Sum<S>; MAX_LANES] = [[s.zero(); 2]; MAX_LANES];
+            let mut $at = 0;
+            while $at < whole {
+                $start
+                let template = s.load(&query[$at..]);
+                for $row in 0..S::LANES {
+                    sums[$row] = term.add(s, sums[$row], $load, template, unit);
+                }
+                $at += S::BYTES;
+            }
+            $start
+            let mut rows = [s.zero(); MAX_LANES];
+            for $row in 0..S::LANES {
+                rows[$row] = $load;
+            }
+            for round in 1..MERGES + 1 {
+                for row in 0..S::LANES >> round {
+                    rows[row] = s.interleave(rows[row], rows[row + (S::LANES >> round)])[0];
+                }
+            }
+            for row in 0..S::LANES >> MERGES {
+                let sum = term.add(s, sums[row], s.and(rows[row], mask), tail, unit);
+                rows[row] = term.settle(s, sum)[0];
+            }
+            totals::<S, T>(s, term, rows, S::LANES >> MERGES)
+        }};
+    }
+    let reach = (S::LANES - 1) * len + whole + S::BYTES;
+    for responses in responses.chunks_exact_mut(S::LANES) {
+        let totals = if examples.len() >= reach {
+            tile!(
+                at,
+                row,
+                let mut vectors = Lattice::new(&examples[at..], [(S::LANES, len)], S::BYTES),
+                s.load(vectors.take(0).first())
+            )
+        } else {
+            tile!(at, row, let last = examples.len() - len, {
+                s.load_first(&examples[last.min(row * len) + at..], S::BYTES.min(len - at))
+            })
+        };
+        s.store_words(totals, responses);
+        examples = &examples[(S::LANES * len).min(examples.len() - len)..];
+    }
+}
+
+/// Each join of the first `count` vectors halves an example's lanes, until lane `i` has the total of
+/// example `i`.
+#[inline(always)]
+fn totals<S: Simd, T: Term>(
+    s: S,
+    term: T,
+    mut sums: [S::Vector; MAX_LANES],
+    count: usize,
+) -> S::Vector {
+    macro_rules! halve {
+        ($($half:literal)*) => {$(
+            for row in 0..if $half < count { $half } else { 0 } {
+                let [low, high] = s.interleave(sums[row], sums[row + $half]);
+                sums[row] = term.join(s, [low, s.zero()], [high, s.zero()])[0];
+            }
+        )*};
+    }
+    halve!(8 4 2 1);
+    sums[0]
+}

@@ -11,8 +11,9 @@ pub(crate) use write::{Writer, write_file};
 
 use crate::error::{Error, ModelError, Result, ensure};
 
-/// The version that this release writes. It reads this one and all before it.
-pub const VERSION: u32 = 1;
+/// The latest version. This release reads it and all before it, and writes the earliest that can hold
+/// a model.
+pub const VERSION: u32 = 2;
 
 const MAGIC: [u8; 8] = *b"VENTRAL\x1a";
 
@@ -40,6 +41,8 @@ pub type Tag = [u8; 4];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Header {
+    /// From 1 to [`VERSION`].
+    pub version: u32,
     /// The [`Preset::TAG`](crate::recognise::Preset::TAG) of the recogniser that can open it.
     pub preset: Tag,
     /// The precision: 1 for `u8`, 4 for `f32`.
@@ -65,8 +68,13 @@ impl Header {
         };
         let [version, pixel_bytes, file_bytes] =
             [version, pixel_bytes, file_bytes].map(u32::from_le_bytes);
-        ensure!(version == VERSION, Error::Model(ModelError::Version(version)));
-        Ok(Self { preset, pixel_bytes: pixel_bytes as usize, file_bytes: file_bytes as usize })
+        ensure!((1..=VERSION).contains(&version), Error::Model(ModelError::Version(version)));
+        Ok(Self {
+            version,
+            preset,
+            pixel_bytes: pixel_bytes as usize,
+            file_bytes: file_bytes as usize,
+        })
     }
 }
 

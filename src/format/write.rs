@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 
-use super::{CHECKSUM, Header, MAGIC, Tag, VERSION};
+use super::{CHECKSUM, Header, MAGIC, Tag};
 use crate::element::Coefficient;
 use crate::prepare::Preparation;
 use crate::templates::{Bank, BankShape};
@@ -12,6 +12,7 @@ pub struct Writer<'a>(&'a mut dyn FnMut(&[u32]));
 
 /// Hands `sink` a whole file. `sections` runs twice, first to find the length.
 pub fn write_file(
+    version: u32,
     preset: Tag,
     pixel_bytes: usize,
     sections: &dyn Fn(&mut Writer),
@@ -26,7 +27,7 @@ pub fn write_file(
         sink(bytes);
     };
     put(&MAGIC);
-    put(cast_slice(&[VERSION, u32::from_le_bytes(preset), pixel_bytes as u32, file_bytes as u32]));
+    put(cast_slice(&[version, u32::from_le_bytes(preset), pixel_bytes as u32, file_bytes as u32]));
     sections(&mut Writer(&mut |words| put(cast_slice(words))));
     sink(&checksum.finalize().to_le_bytes());
 }

@@ -3,9 +3,9 @@
 use super::memory::Memory;
 use super::presets::{Preset, Standard};
 use super::ranking::Ranking;
-use super::records::{Records, check_label};
+use super::records::{Layout, Records, check_label};
 use crate::error::{Error, Result};
-use crate::format::{Reader, Writer, write_file};
+use crate::format::{Header, Reader, Writer, write_file};
 use crate::map::{AsMap, MapView};
 use crate::memory::{Arena, room_for};
 use crate::prepare::Ink;
@@ -35,6 +35,8 @@ pub struct Recogniser<'a, P = Standard<'a>> {
     preset: P,
     memory: Memory<'a>,
     examples: usize,
+    /// Whether the records are still in a version 1 file, which links them however many they are.
+    all_linked: bool,
 }
 
 impl<'a, P: Preset<'a> + Default> Default for Recogniser<'a, P> {
@@ -63,7 +65,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     /// A recogniser with these templates and no examples.
     pub const fn from_preset(preset: P) -> Self {
-        Self { preset, memory: Memory::ReadOnly(&[]), examples: 0 }
+        Self { preset, memory: Memory::ReadOnly(&[]), examples: 0, all_linked: false }
     }
 
     /// Checks a model file and uses it in place. [`include_model!`](crate::include_model) and
@@ -76,8 +78,9 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         let preset = P::read(&mut sections)?;
         let Reader(words) = sections.section(b"EXAM")?;
         sections.finish()?;
-        let examples = Records::new(words, P::LAYOUT).checked_count()?;
-        Ok(Self { preset, memory: Memory::ReadOnly(words), examples })
+        let all_linked = P::LAYOUT.linked > 0 && Header::read(file)?.version == 1;
+        let examples = Records::new(words, Self::layout(all_linked)).checked_count()?;
+        Ok(Self { preset, memory: Memory::ReadOnly(words), examples, all_linked })
     }
 
     /// Copies the examples to `memory`, where more can be learnt. The templates stay where they are.
@@ -94,13 +97,18 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     /// # Errors
     /// As `with_memory`.
     pub fn move_to(&mut self, memory: &'a mut [u8]) -> Result<()> {
-        let held = self.memory.words();
+        let mut held = 0;
+        self.for_each_piece(|piece| held += piece.len());
         let capacity = memory.len().saturating_sub(room_for(&[])) / 4;
-        let needed = room_for(&[]) + size_of_val(held);
+        let needed = room_for(&[]) + 4 * held;
         let words = Arena::new("the examples' memory", memory, needed)?.rest();
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut words[..4 * capacity]);
-        words[..held.len()].copy_from_slice(held);
-        self.memory = Memory::Lent(words, held.len());
+        let mut used = 0;
+        self.for_each_piece(|piece| {
+            words[used..][..piece.len()].copy_from_slice(piece);
+            used += piece.len();
+        });
+        (self.memory, self.all_linked) = (Memory::Lent(words, used), false);
         Ok(())
     }
 
@@ -108,7 +116,9 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     #[cfg(feature = "std")]
     #[must_use]
     pub fn on_heap(self) -> Self {
-        Self { memory: Memory::Heap(self.memory.words().to_vec()), ..self }
+        let mut words = std::vec::Vec::new();
+        self.for_each_piece(|piece| words.extend_from_slice(piece));
+        Self { memory: Memory::Heap(words), all_linked: false, ..self }
     }
 
     /// Fixes the polarity of all frames, for symbols that touch much of the frame's border. It is
@@ -194,7 +204,11 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
             self.preset.write(writer);
             writer.section(b"EXAM", &[self.memory.words()]);
         };
-        write_file(P::TAG, P::PIXEL_BYTES, &sections, &mut sink);
+        // Earlier releases can open a file that lacks no link.
+        let complete = P::LAYOUT.linked == 0
+            || self.all_linked
+            || self.records().all(|record| record.is_linked());
+        write_file(if complete { 1 } else { 2 }, P::TAG, P::PIXEL_BYTES, &sections, &mut sink);
     }
 
     /// As [`save`](Self::save), for a sink that can fail, such as flash or a file.
@@ -233,7 +247,28 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     }
 
     fn records(&self) -> Records<'_> {
-        Records::new(self.memory.words(), P::LAYOUT)
+        Records::new(self.memory.words(), Self::layout(self.all_linked))
+    }
+
+    #[inline(always)]
+    fn layout(all_linked: bool) -> Layout {
+        let all_linked = all_linked && P::LAYOUT.linked > 0;
+        if all_linked { Layout { linked: usize::MAX, ..P::LAYOUT } } else { P::LAYOUT }
+    }
+
+    /// Hands `take` the records' words, less any links that the preset's own layout has no room for.
+    #[inline(always)]
+    fn for_each_piece(&self, mut take: impl FnMut(&[u32])) {
+        let (mut words, stored) = (self.memory.words(), Self::layout(self.all_linked));
+        if stored.linked == P::LAYOUT.linked {
+            return take(words);
+        }
+        for record in self.records() {
+            let [whole, kept] = [stored, P::LAYOUT]
+                .map(|layout| layout.record_words(record.label.len(), record.index));
+            take(&words[..kept]);
+            words = &words[whole..];
+        }
     }
 
     /// The frame's features and the rest of the scratch; `None` for a blank frame.

@@ -1,7 +1,8 @@
 //! Stored examples, laid out in memory as they are in a model file.
 //!
-//! A record is a label, the features, and for some presets a `u16` similarity to each earlier
-//! example. Learning only appends, so a refused example leaves the rest untouched.
+//! A record is a label, the features, and in some presets' first records a link to each earlier
+//! example: their similarity as a `u16`. Learning only appends, so a refused example leaves the rest
+//! untouched.
 
 use core::ops::Range;
 
@@ -10,17 +11,20 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use crate::error::{Error, Result, ensure};
 use crate::format::{Reader, Writer};
 
+/// A link that was never measured.
+pub const UNKNOWN: u16 = u16::MAX;
+
 /// What a preset keeps of each example.
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub feature_words: usize,
-    /// Whether a record holds its similarity to each earlier one.
-    pub linked: bool,
+    /// How many records, from the first on, have links.
+    pub linked: usize,
 }
 
 impl Layout {
     const fn link_words(self, index: usize) -> usize {
-        if self.linked { index.div_ceil(2) } else { 0 }
+        if index < self.linked { index.div_ceil(2) } else { 0 }
     }
 
     pub const fn record_words(self, label_bytes: usize, index: usize) -> usize {
@@ -28,7 +32,8 @@ impl Layout {
     }
 
     pub const fn words_for(self, examples: usize, label_bytes: usize) -> usize {
-        let links = if self.linked { examples.saturating_mul(examples) / 4 } else { 0 };
+        let linked = if examples < self.linked { examples } else { self.linked };
+        let links = linked.saturating_mul(linked) / 4;
         examples.saturating_mul(self.record_words(label_bytes, 0)).saturating_add(links)
     }
 
@@ -64,7 +69,13 @@ impl Layout {
             start = record.end;
             if !forgotten {
                 let len = record.len() - self.link_words(index) + self.link_words(kept);
-                words.copy_within(record.start..record.start + len, end);
+                words.copy_within(record.start..record.end.min(record.start + len), end);
+                if len > record.len() {
+                    // It has moved up among the linked records, into no more room than they freed.
+                    let links: &mut [u16] = cast_slice_mut(&mut words[end..][record.len()..len]);
+                    links.fill(0);
+                    links[..kept].fill(UNKNOWN);
+                }
                 (end, kept) = (end + len, kept + 1);
             }
         }
@@ -99,6 +110,17 @@ impl<'a> Record<'a> {
     /// Opening a file checks every label.
     pub fn name(&self) -> &'a str {
         core::str::from_utf8(self.label).unwrap_or_default()
+    }
+
+    /// The link to an earlier record, which may be [`UNKNOWN`].
+    #[inline]
+    pub fn link(&self, earlier: usize) -> u16 {
+        self.links.get(earlier).copied().unwrap_or(UNKNOWN)
+    }
+
+    /// Whether it knows its link to every earlier record.
+    pub fn is_linked(&self) -> bool {
+        self.links.len() >= self.index && !self.links.contains(&UNKNOWN)
     }
 }
 

@@ -6,7 +6,7 @@
 //! Elastic similarities are not positive definite; with non-negative weights they need not be.
 
 use super::ranking::{CERTAIN, Ranking};
-use super::records::Record;
+use super::records::{Record, UNKNOWN};
 use crate::classify::keep_nearest;
 
 pub const NEIGHBOURS: usize = 48;
@@ -28,8 +28,14 @@ impl<'a> Neighbours<'a> {
         keep_nearest(&mut self.0, NEIGHBOURS, (distance, record), |(distance, _)| *distance);
     }
 
-    pub fn rank(&self, similarity: impl Fn(u32) -> u16, gram: &mut Gram) -> Ranking<'a> {
-        let weights = self.weights(similarity, gram);
+    /// `link` measures the similarity of an example's features to an earlier one's, where it is not stored.
+    pub fn rank(
+        &self,
+        similarity: impl Fn(u32) -> u16,
+        link: impl FnMut(&[u32], &[u32]) -> u16,
+        gram: &mut Gram,
+    ) -> Ranking<'a> {
+        let weights = self.weights(similarity, link, gram);
         let members = |label: &'a [u8]| {
             self.0.iter().zip(weights).filter(move |((_, other), _)| other.label == label)
         };
@@ -48,31 +54,57 @@ impl<'a> Neighbours<'a> {
     }
 
     /// Coordinate descent, nearest neighbour first.
-    fn weights(&self, similarity: impl Fn(u32) -> u16, gram: &mut Gram) -> [i32; NEIGHBOURS] {
+    fn weights(
+        &self,
+        similarity: impl Fn(u32) -> u16,
+        mut link: impl FnMut(&[u32], &[u32]) -> u16,
+        gram: &mut Gram,
+    ) -> [i32; NEIGHBOURS] {
         // What the other neighbours leave unexplained of the query's similarity to each.
         let (mut unexplained, mut weights) = ([0; NEIGHBOURS], [0; NEIGHBOURS]);
-        for (((distance, record), row), unexplained) in
-            self.0.iter().zip(gram.iter_mut()).zip(&mut unexplained)
-        {
-            *unexplained = i32::from(similarity(*distance));
-            *row = [0; NEIGHBOURS];
-            for (link, (_, other)) in
-                row.iter_mut().zip(&self.0).filter(|(_, (_, other))| other.index != record.index)
-            {
-                let stored = record.links.get(other.index).filter(|_| other.index < record.index);
-                *link = stored.or(other.links.get(record.index)).map_or(0, |link| ALIKE.min(*link));
-            }
+        for (place, (distance, _)) in self.0.iter().enumerate() {
+            unexplained[place] = i32::from(similarity(*distance));
         }
+        // Most neighbours never get a weight, and their rows are never needed.
+        let mut filled = [false; NEIGHBOURS];
         for _ in 0..SWEEPS {
             for place in 0..self.0.len() {
                 let weight =
                     (unexplained[place].clamp(0, ALIKE.into()) * SHRINKAGE) >> ALIKE.ilog2();
                 let change = weight - core::mem::replace(&mut weights[place], weight);
+                if change == 0 {
+                    continue;
+                } else if !filled[place] {
+                    self.fill_row(place, &filled, &mut link, gram);
+                    filled[place] = true;
+                }
                 for (unexplained, link) in unexplained.iter_mut().zip(gram[place]) {
                     *unexplained -= (change * i32::from(link)) >> ALIKE.ilog2();
                 }
             }
         }
         weights
+    }
+
+    /// The similarity of one neighbour to each other one, and 0 elsewhere.
+    fn fill_row(
+        &self,
+        place: usize,
+        filled: &[bool; NEIGHBOURS],
+        mut link: impl FnMut(&[u32], &[u32]) -> u16,
+        gram: &mut Gram,
+    ) {
+        let record = &self.0[place].1;
+        gram[place] = [0; NEIGHBOURS];
+        for (column, (_, other)) in self.0.iter().enumerate().filter(|(column, _)| *column != place)
+        {
+            let [later, earlier] =
+                if other.index < record.index { [record, other] } else { [other, record] };
+            gram[place][column] = match later.link(earlier.index) {
+                UNKNOWN if filled[column] => gram[column][place],
+                UNKNOWN => link(later.features, earlier.features),
+                stored => ALIKE.min(stored),
+            };
+        }
     }
 }

@@ -7,6 +7,7 @@ mod elastic;
 mod exercise;
 mod file;
 mod learning;
+mod many;
 mod prepare;
 mod ridge;
 

@@ -52,7 +52,7 @@ impl<'a> Preset<'a> for Large<'a> {
 }
 
 impl<'a> Machinery<'a> for Large<'a> {
-    const LAYOUT: Layout = Layout { feature_words: PLAN.output().len() / 4, linked: false };
+    const LAYOUT: Layout = Layout { feature_words: PLAN.output().len() / 4, linked: 0 };
     const SCRATCH_BYTES: usize = room_for(&[
         Self::CELLS.len(),
         larger(Standard::<u8>::CELLS_SCRATCH_BYTES, PLAN.scratch_bytes()),

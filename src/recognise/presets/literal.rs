@@ -63,7 +63,7 @@ impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
 
 impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
     const PIXEL_BYTES: usize = size_of::<T>();
-    const LAYOUT: Layout = Layout { feature_words: FEATURES / 2, linked: false };
+    const LAYOUT: Layout = Layout { feature_words: FEATURES / 2, linked: 0 };
     const SCRATCH_BYTES: usize =
         room_for(&[IMAGE.len() * size_of::<T>(), Paper::<T>::SCRATCH_BYTES]);
 

@@ -56,7 +56,7 @@ mod sealed {
             arena: Arena,
         ) -> Result<Ranking<'r>>;
 
-        /// Writes a new example's similarity to each earlier one, if the layout is linked.
+        /// Writes a new example's similarity to each earlier one, if its record has links.
         fn link(_features: &[u32], _earlier: Records, _links: &mut [u16], _arena: Arena) {}
 
         fn fitted_names(&self) -> Reader<'a> {

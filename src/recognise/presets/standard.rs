@@ -34,6 +34,9 @@ const POOLED: Region = Region::new(4, 4, 2);
 const SOFTNESS: f32 = 0.1;
 /// The elastic distance between two unrelated symbols.
 const UNRELATED: f32 = 2.6e7;
+/// The examples whose similarities are stored, which takes the square of their number. Beyond them a
+/// query measures those that it needs: at most 1,128, or about as many as it has examples to match.
+const LINKED: usize = 1024;
 
 const BYTE_LINES: [u32; LINES.shape.words::<i8>()] = LINES.pack::<i8, _>();
 const FLOAT_LINES: [u32; LINES.shape.words::<f32>()] = LINES.pack::<f32, _>();
@@ -112,7 +115,7 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
 impl<'a, T: Pixel> Machinery<'a> for Standard<'a, T> {
     const PIXEL_BYTES: usize = size_of::<T>();
     const LAYOUT: Layout =
-        Layout { feature_words: CELLS * CHANNELS * size_of::<T>() / 4, linked: true };
+        Layout { feature_words: CELLS * CHANNELS * size_of::<T>() / 4, linked: LINKED };
     const SCRATCH_BYTES: usize = larger(
         Self::CELLS_SCRATCH_BYTES,
         room_for(&[
@@ -152,31 +155,49 @@ impl<'a, T: Pixel> Machinery<'a> for Standard<'a, T> {
         examples: Records<'r>,
         mut arena: Arena,
     ) -> Result<Ranking<'r>> {
-        let (mut distance_to, mut neighbours) =
-            (distances_from::<T>(features, &mut arena), Neighbours::default());
-        examples.for_each(|example| neighbours.offer(distance_to(example.features), example));
-        Ok(neighbours.rank(similarity, &mut arena.take(1)[0]))
+        let (mut matcher, mut neighbours) = (Matcher::new::<T>(&mut arena), Neighbours::default());
+        matcher.set_query(features);
+        examples.for_each(|example| neighbours.offer(matcher.distance(example.features), example));
+        let link = |later: &[u32], earlier: &[u32]| {
+            matcher.set_query(later);
+            similarity(matcher.distance(earlier))
+        };
+        Ok(neighbours.rank(similarity, link, &mut arena.take(1)[0]))
     }
 
     fn link(features: &[u32], earlier: Records, links: &mut [u16], mut arena: Arena) {
-        let mut distance_to = distances_from::<T>(features, &mut arena);
+        let mut matcher = Matcher::new::<T>(&mut arena);
+        matcher.set_query(features);
         links
             .iter_mut()
             .zip(earlier)
-            .for_each(|(link, example)| *link = similarity(distance_to(example.features)));
+            .for_each(|(link, example)| *link = similarity(matcher.distance(example.features)));
     }
 }
 
-fn distances_from<'s, T: Pixel>(
-    features: &[u32],
-    arena: &mut Arena<'s>,
-) -> impl FnMut(&[u32]) -> u32 + use<'s, T> {
-    let query = arena.take::<u32>(features.len() + 2 * MARGIN);
-    query.fill(0);
-    query[MARGIN..][..features.len()].copy_from_slice(features);
-    let (scratch, backend) = (&mut arena.take(1)[0], Backend::current());
-    let distance: Elastic = if T::KIND == Kind::U8 { elastic::bytes } else { elastic::floats };
-    move |example| distance(backend, query, cast_slice(example), scratch)
+/// Measures elastic distances from one query at a time.
+struct Matcher<'s> {
+    query: &'s mut [u32],
+    scratch: &'s mut [u32; elastic::SCRATCH_WORDS],
+    kernel: Elastic,
+}
+
+impl<'s> Matcher<'s> {
+    #[inline(always)]
+    fn new<T: Pixel>(arena: &mut Arena<'s>) -> Self {
+        let query = arena.take::<u32>(Standard::<T>::LAYOUT.feature_words + 2 * MARGIN);
+        query.fill(0);
+        let kernel: Elastic = if T::KIND == Kind::U8 { elastic::bytes } else { elastic::floats };
+        Self { query, scratch: &mut arena.take(1)[0], kernel }
+    }
+
+    fn set_query(&mut self, features: &[u32]) {
+        self.query[MARGIN..][..features.len()].copy_from_slice(features);
+    }
+
+    fn distance(&mut self, example: &[u32]) -> u32 {
+        (self.kernel)(Backend::current(), self.query, cast_slice(example), self.scratch)
+    }
 }
 
 /// `exp(-2 * distance^(5/8))`. Square roots and `expf` round alike on every target, and need no `powf`.

@@ -75,7 +75,7 @@ impl<'a> Preset<'a> for Tiny<'a> {
 }
 
 impl<'a> Machinery<'a> for Tiny<'a> {
-    const LAYOUT: Layout = Layout { feature_words: PLACES * ROW / 4, linked: false };
+    const LAYOUT: Layout = Layout { feature_words: PLACES * ROW / 4, linked: 0 };
     const SCRATCH_BYTES: usize = room_for(&[SIDE * SIDE, 4 * ROW]);
 
     #[inline]

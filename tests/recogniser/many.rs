@@ -1,0 +1,118 @@
+//! More examples than `Standard` stores links for, against version 1 files, which store every link.
+
+use std::sync::LazyLock;
+
+use ventral::format::Header;
+use ventral::host::{MapBuf, ModelBuf};
+use ventral::{Random, Recogniser, Standard};
+
+use crate::common::on_every_backend;
+use crate::exercise::resealed;
+use crate::{SYMBOLS, answer, scratch, symbol};
+
+const LINKED: usize = 1024;
+/// A label of one letter, and the features.
+const RECORD_BYTES: usize = 4 + 2048;
+
+type Example = (&'static str, MapBuf<u8>);
+
+fn blotted(name: &str, random: &mut Random) -> MapBuf<u8> {
+    let frame = symbol(name, 8 + random.below(5));
+    let (shape, mut pixels) = (frame.shape(), frame.into_vec());
+    for _ in 0..20 {
+        pixels[28 * (5 + random.below(18)) + 5 + random.below(18)] ^= 255;
+    }
+    MapBuf::from_fn(shape, |y, x, _| pixels[28 * y + x]).unwrap()
+}
+
+/// Boxes up to just below the limit, and then the other symbols in turn.
+static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(|| {
+    let random = &mut Random::new(1);
+    let name = |index: usize| SYMBOLS[if index < LINKED - 15 { 0 } else { 1 + index % 3 }];
+    (0..LINKED + 45).map(|index| (&name(index)[..1], blotted(name(index), random))).collect()
+});
+static LEARNT: LazyLock<ModelBuf> = LazyLock::new(|| learnt(&*EXAMPLES));
+
+fn learnt<'a>(examples: impl IntoIterator<Item = &'a Example>) -> ModelBuf {
+    let mut recogniser = Recogniser::<Standard>::new().on_heap();
+    let mut scratch = scratch(&recogniser);
+    for (label, frame) in examples {
+        recogniser.learn(frame, label, &mut scratch).unwrap();
+    }
+    ModelBuf::of(&recogniser)
+}
+
+fn open(file: &ModelBuf) -> Recogniser<'_> {
+    Recogniser::open(file).unwrap()
+}
+
+fn answers(recogniser: &Recogniser) -> Vec<Vec<(String, u16)>> {
+    let random = &mut Random::new(2);
+    SYMBOLS.iter().map(|name| answer(recogniser, &blotted(name, random))).collect()
+}
+
+/// The version 1 file of all examples. The missing links come from small models, each of the late
+/// examples after 64 early ones.
+fn fully_linked() -> ModelBuf {
+    let mut file = LEARNT[..LEARNT.len() - 4].to_vec();
+    let late = file.split_off(file.len() - (EXAMPLES.len() - LINKED) * RECORD_BYTES);
+    let mut rows = vec![Vec::new(); EXAMPLES.len() - LINKED];
+    for earlier in EXAMPLES[..LINKED].chunks(64) {
+        let small = learnt(earlier.iter().chain(&EXAMPLES[LINKED..]));
+        let mut end = small.len() - 4;
+        for (place, row) in rows.iter_mut().enumerate().rev() {
+            let start = end - 4 * (64 + place).div_ceil(2);
+            let is_last = row.len() == 2 * (LINKED - 64);
+            row.extend(&small[start..if is_last { end } else { start + 2 * 64 }]);
+            end = start - RECORD_BYTES;
+        }
+    }
+    for (record, links) in late.chunks(RECORD_BYTES).zip(rows) {
+        file.extend([record, &links].concat());
+    }
+    let examples = learnt([]).len() - 4;
+    let (words, bytes) = ((file.len() - examples) / 4, file.len() + 4);
+    for (at, word) in [(8, 1), (20, bytes), (examples - 4, words)] {
+        file[at..][..4].copy_from_slice(&(word as u32).to_le_bytes());
+    }
+    file.extend([0; 4]);
+    ModelBuf::read(bytemuck::cast_slice::<u32, u8>(&resealed(&file))).unwrap()
+}
+
+#[test]
+fn measured_links_answer_as_stored_ones_and_a_large_version_1_file_can_learn() {
+    let old = fully_linked();
+    let expected = answers(&open(&old));
+    assert!(expected.iter().zip(SYMBOLS).all(|(found, name)| found[0].0 == name[..1]));
+    on_every_backend(|| assert_eq!(answers(&open(&LEARNT)), expected));
+    assert!(ModelBuf::of(&open(&old)) == old);
+
+    let mut memory = vec![0; Recogniser::<Standard>::memory_bytes(EXAMPLES.len(), 1)];
+    assert!(ModelBuf::of(&open(&old).with_memory(&mut memory).unwrap()) == *LEARNT);
+    assert!(ModelBuf::of(&open(&old).on_heap()) == *LEARNT);
+}
+
+#[test]
+fn only_a_file_that_lacks_links_has_version_2_and_it_grows_evenly() {
+    let mut recogniser = open(&LEARNT).on_heap();
+    recogniser.learn(&symbol("box", 9), "b", &mut scratch(&recogniser)).unwrap();
+    assert_eq!(ModelBuf::of(&recogniser).len(), LEARNT.len() + RECORD_BYTES);
+    assert_eq!(Header::read(&LEARNT).unwrap().version, 2);
+    for label in ["p", "e", "z", "b"] {
+        recogniser.forget(label).unwrap();
+    }
+    assert_eq!(Header::read(&ModelBuf::of(&recogniser)).unwrap().version, 1);
+    const { assert!(Recogniser::<Standard>::memory_bytes(10_000, 16) < 22_000_000) };
+}
+
+#[test]
+fn forgetting_answers_as_the_model_that_never_learnt() {
+    for label in ["b", "e"] {
+        let mut recogniser = open(&LEARNT).on_heap();
+        recogniser.forget(label).unwrap();
+        let never = learnt(EXAMPLES.iter().filter(|example| example.0 != label));
+        let file = ModelBuf::of(&recogniser);
+        assert_eq!((Header::read(&file).unwrap().version, file.len()), (2, never.len()));
+        assert_eq!(answers(&open(&file)), answers(&open(&never)));
+    }
+}

@@ -185,7 +185,9 @@ fn write<S: Simd, O: Narrow>(
             while words.left(0) > 0 {
                 let (mut words, mut target) = (words.take(0), target.take(0));
                 while CHAINS > 1 && words.left(1) >= CHAINS {
-                    let mut vectors = [s.zero(); CHAINS];
+                    // One check for all, since a branch between the chains would part them.
+                    let (mut vectors, mut target) =
+                        ([s.zero(); CHAINS], target.take_several(1, CHAINS));
                     for chain in 0..CHAINS {
                         vectors[chain] = s.load_words(words.take(1).first());
                     }

@@ -36,7 +36,8 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
     let in_words = unit::<T>(&grid) == 4;
     let units = |bytes: usize| if in_words { bytes / 4 } else { bytes };
     let (tile_len, pitch) = (4 * S::LANES, units(grid.column_pitch));
-    let dense = pitch == 1 && job.response_step == 1 && TEMPLATES == 1;
+    let packed = job.response_step == 1 && TEMPLATES == 1;
+    let dense = pitch == 1 && packed;
     let mut tile = [[0; 4 * MAX_LANES]; TEMPLATES];
 
     let (mut row, mut column) = (0, 0);
@@ -65,6 +66,13 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
             let target = &mut responses[first * job.response_step..];
             if dense {
                 target[..kept].copy_from_slice(&tile[0][offset..][..kept]);
+            } else if const { S::LANES > 1 } && packed && pitch <= 3 && kept >= S::LANES {
+                let from = &tile.as_flattened()[offset..];
+                if pitch == 2 {
+                    every::<S, 2>(from, &mut target[..kept])
+                } else {
+                    every::<S, 3>(from, &mut target[..kept])
+                }
             } else {
                 let mut source = Lattice::new(
                     &tile.as_flattened()[offset..],
@@ -92,6 +100,23 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
             }
             offset = units(row * grid.row_pitch + column * grid.column_pitch - start);
         }
+    }
+}
+
+/// Fills `to`, of at least a vector, with every `PITCH`-th word, in a form that compiles to shuffles.
+#[inline(always)]
+fn every<S: Simd, const PITCH: usize>(from: &[u32], to: &mut [u32]) {
+    let mut start = 0;
+    while start < to.len() {
+        // The last vector steps back over words that are already done.
+        start = start.min(to.len() - S::LANES);
+        let (from, mut words) =
+            (&from[start * PITCH..][..(S::LANES - 1) * PITCH + 1], [0; MAX_LANES]);
+        for lane in 0..S::LANES {
+            words[lane] = from[lane * PITCH];
+        }
+        to[start..][..S::LANES].copy_from_slice(&words[..S::LANES]);
+        start += S::LANES;
     }
 }
 

@@ -99,8 +99,7 @@ catalog! {
     U8_MASKED_ABSOLUTE = ByteAbsolute<true>;
     U8_MASKED_SQUARE = ByteSquare<true>;
     U8_MASKED_LARGEST = ByteLargest<true>;
-    /// It takes a whole window, and its blocks need [`expansion energies`](super::energy::for_expansion).
-    U8_EXPANDED_SQUARE = ByteSquare<false>, blocks by ExpandedSquare;
+    U8_EXPANDED_BLOCKS = ByteSquare<false>, blocks by ExpandedSquare;
     U8_PRODUCT = ByteProduct;
     /// The responses of this and the next four are floats.
     U8_WEIGHTED_ABSOLUTE = Widened<Power<1, true>, 1>;
@@ -112,6 +111,10 @@ catalog! {
 
 /// For a window of any size, a piece at a time.
 pub const U8_SQUARE: Kernel = Kernel { blocks: energy::expand_piece, ..U8_DIRECT_SQUARE };
+
+/// It takes a whole window, and its blocks need [`expansion energies`](energy::for_expansion).
+pub const U8_EXPANDED_SQUARE: Kernel =
+    Kernel { single: energy::expand_single, ..U8_EXPANDED_BLOCKS };
 
 macro_rules! singles {
     ($order:ident: $($name:ident = $term:ty;)*) => {$(

@@ -8,6 +8,7 @@ use super::job::{
 };
 use super::math::map;
 use super::pieces::{self, Joiner};
+use super::terms::{ExpandedSquare, Term};
 use super::{catalog, chip};
 use crate::simd::{Simd, dispatch};
 
@@ -19,6 +20,18 @@ pub type Energies = fn(&Job, &mut [u32], &mut [u32]);
 pub fn for_expansion(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
     catalog::u8_expansion_energy(&of_lines(job), &NO_TEMPLATE, lines);
     window_sums(job, fold::add_i32, lines, energies);
+}
+
+/// The squared distances to one template, by expansion if the job has energies.
+pub fn expand_single(job: &Job, template: &Single, responses: &mut [u32]) {
+    if job.backend.is_chip() || job.energies.is_empty() || job.response_step > 1 {
+        return (catalog::U8_SQUARE.single)(job, template, responses);
+    }
+    catalog::u8_expansion_product(job, template, responses);
+    let (energies, header) = (&job.energies[..job.placements.count()], template.header);
+    dispatch!(job.backend, _s => for (word, energy) in responses.iter_mut().zip(energies) {
+        *word = ExpandedSquare::<true>::expand_word(*word, header, *energy);
+    });
 }
 
 /// The squared distances within the job's piece of a window that is too large to expand whole, by

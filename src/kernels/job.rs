@@ -5,6 +5,9 @@ use crate::simd::{Axis, Backend};
 /// Templates per packed block: one AVX-512 vector.
 pub const BLOCK: usize = 16;
 
+/// The most rows of placements that share their loads for a lone template.
+pub const STACKED_ROWS: usize = 4;
+
 /// The most `u8` elements whose squared differences are summed and rooted exactly in an `i32`.
 pub const EXACT_SQUARES: usize = 1 << 15;
 

@@ -64,12 +64,15 @@ fn pick_runs(fold: &Fold, [height, count]: [usize; 2], span: usize, all: &[u8], 
     }
     let from = Lattice::new(all, [(height, span), (count, step)], run_bytes);
     let to = LatticeMut::new(target, [(height, runs * run_bytes), (count, run_bytes)], run_bytes);
-    match run_bytes {
-        1 => pick(from, to, |from, to| to[0] = from[0]),
-        2 => pick(from, to, |from, to| to[..2].copy_from_slice(&from[..2])),
-        4 => pick(from, to, |from, to| to[..4].copy_from_slice(&from[..4])),
-        _ => pick(from, to, copy_short),
+    macro_rules! by_size {
+        ($($size:literal)*) => {
+            match run_bytes {
+                $($size => pick(from, to, |from, to| to[..$size].copy_from_slice(&from[..$size])),)*
+                _ => pick(from, to, copy_short),
+            }
+        };
     }
+    by_size!(1 2 3 4 6 8 12 16);
 }
 
 /// The commonest picks, in a form that the compiler turns into the backend's shuffles.

@@ -4,7 +4,7 @@ use super::pooler::History;
 use super::pooling::{Pooling, Region, places};
 use crate::element::{Coefficient, Kind};
 use crate::error::{Error, Result, attempt, ensure, same, within};
-use crate::kernels::job::{BLOCK, EXACT_SQUARES, Window};
+use crate::kernels::job::{BLOCK, EXACT_SQUARES, STACKED_ROWS, Window};
 use crate::kernels::pieces::FLOAT_STEPS;
 use crate::map::Shape;
 use crate::memory::{larger, room_for, smaller};
@@ -204,20 +204,31 @@ impl Plan {
         let overreads = in_blocks > 0 && !window.line_bytes.is_multiple_of(4);
         let staged =
             if overreads || !padded.equals(input) { padded.len() * pixel_bytes + 3 } else { 0 };
-        let has_energies =
-            normalised || (self.expands && in_blocks > 0 && bank.window.len() <= EXACT_SQUARES);
+        let steps = window.lines * window.steps_per_line();
+        // Lone templates repay the energies only if many placements share each line of a long window.
+        let repays = cfg!(portable_backend)
+            && self.budget > 0
+            && steps >= 64
+            && window.lines >= 4 * stride
+            && rows >= window.lines
+            && bank.frames == 1;
+        let has_energies = normalised
+            || (self.expands && (in_blocks > 0 || repays) && bank.window.len() <= EXACT_SQUARES);
         let line_sums = (padded.height * columns).next_multiple_of(BLOCK);
         let copies = if normalised && window.steps_per_line() > FLOAT_STEPS { 3 } else { 1 };
         let (energies, line_energies) =
             if has_energies { (4 * rows * columns, 4 * copies * line_sums) } else { (0, 0) };
 
-        let steps = window.lines * window.steps_per_line();
         let row = columns.saturating_mul(bank.frames).saturating_mul(4 * depth);
         let budget = self.budget;
         // A long window takes enough placements to make reading its templates worth while.
         let least_rows = if steps >= 64 && budget > 0 { usize::div_ceil(64, columns) } else { 1 };
         let batch_rows = smaller(rows, larger(1, budget / 2 / row));
-        let band_rows = smaller(rows, larger(least_rows, batch_rows));
+        let mut band_rows = larger(least_rows, batch_rows);
+        if cfg!(portable_backend) && depth == 1 && window.lines >= STACKED_ROWS && budget > 0 {
+            band_rows = band_rows.next_multiple_of(STACKED_ROWS);
+        }
+        let band_rows = smaller(rows, band_rows);
         let batch_rows = if self.cells.is_some() { batch_rows } else { band_rows };
         let mut band = row.saturating_mul(band_rows).saturating_add(4 * BLOCK);
         let spare = if steps > FLOAT_STEPS { band.saturating_mul(2) } else { 0 };

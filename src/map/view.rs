@@ -45,6 +45,7 @@ fn span(shape: Shape, row_stride: usize, found: usize) -> Result<usize> {
 }
 
 /// The elements that a crop spans, and its shape.
+#[inline]
 fn cropped(
     whole: Shape,
     row_stride: usize,
@@ -94,6 +95,7 @@ macro_rules! view {
             ///
             /// # Errors
             /// If it is empty or reaches outside.
+            #[inline]
             pub fn crop(self, y: usize, x: usize, height: usize, width: usize) -> Result<Self> {
                 let (range, shape) = cropped(self.shape, self.row_stride, y, x, height, width)?;
                 Ok(Self { elements: &$($mutability)? self.elements[range], shape, row_stride: self.row_stride })

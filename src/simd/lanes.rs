@@ -209,15 +209,32 @@ pub(crate) trait Simd: Copy {
     }
 }
 
-/// [`Simd::load_first`] without a masked load: a whole load where the slice allows, else a copy.
+/// [`Simd::load_first`] without a masked load: a whole load where the slice allows, else pieces.
 #[inline(always)]
 pub(super) fn load_first_by_mask<S: Simd>(s: S, bytes: &[u8], len: usize) -> S::Vector {
     if S::LANES > 1 && bytes.len() >= S::BYTES {
         return s.and(s.load(bytes), s.load(leading_ones(len)));
     }
-    let mut whole = [0; 4 * MAX_LANES];
-    copy_short(bytes, &mut whole[..len]);
-    s.load(&whole)
+    let halves = match bytes[..len].split_first_chunk() {
+        Some((low, high)) => [u128::from_le_bytes(*low), short_number(high)],
+        None => [short_number(&bytes[..len]), 0],
+    };
+    s.load(bytemuck::bytes_of(&halves))
+}
+
+/// At most 16 bytes, from two loads that may overlap. A copy to the stack would stall the load after it.
+#[inline(always)]
+fn short_number(bytes: &[u8]) -> u128 {
+    macro_rules! both_ends {
+        ($($type:ty)*) => {$(
+            if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+                let (first, last) = (<$type>::from_le_bytes(*first), <$type>::from_le_bytes(*last));
+                return u128::from(first) | u128::from(last) << (8 * (bytes.len() - size_of::<$type>()));
+            }
+        )*};
+    }
+    both_ends!(u64 u32 u16 u8);
+    0
 }
 
 /// `len <= 32` bytes of all ones, then at least 32 of zeros.

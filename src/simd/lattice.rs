@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use super::{MAX_LANES, Simd};
+
 /// Items of equal length at `sum of index[axis] * stride[axis]`, for indices below each axis's count.
 ///
 /// Making one checks that the last item lies in the slice. [`at`](Self::at) then only compares each
@@ -96,9 +98,13 @@ impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
         self.at([0; AXES])
     }
 
-    /// An item with all of the slice that follows it.
+    /// An item, and all that follows it if `S` would rather mask a whole load than piece a short
+    /// one together.
     #[inline(always)]
-    pub(crate) fn onward(&self, index: [usize; AXES]) -> &'a [T] {
+    pub(crate) fn readable<S: Simd>(&self, index: [usize; AXES]) -> &'a [T] {
+        if S::LANES == 1 || S::LANES == MAX_LANES {
+            return self.at(index);
+        }
         let start = self.pointer(index);
         // SAFETY: the item lies within the borrowed slice, which ends at `end`.
         unsafe {

@@ -41,8 +41,8 @@ fn any_case() -> impl Strategy<Value = Case> {
     let long_window = (1..4usize, 1..4usize, 60..300usize, 0..3usize, 0..4usize);
     let deep = (1..4usize, 1..4usize, 4..20usize, 0..5usize, 0..20usize);
     let whole_rows = (1..9usize, 1..40usize, 1..3usize, 0..10usize, 0..1usize);
-    let sizes =
-        prop_oneof![4 => small, 2 => deep, 1 => whole_rows, 1 => wide_map, 1 => long_window];
+    let wide_and_tall = (2..11usize, 1..32usize, 1..2usize, 4..9usize, 45..130usize);
+    let sizes = prop_oneof![4 => small, 1 => wide_and_tall, 2 => deep, 1 => whole_rows, 1 => wide_map, 1 => long_window];
     let placing = (
         prop_oneof![3 => Just(1), 1 => 2..4usize],
         prop_oneof![3 => Just([0, 0]), 1 => [0..3usize, 0..3usize]],

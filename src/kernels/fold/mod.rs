@@ -56,13 +56,11 @@ impl<S: Simd, const N: usize, const PLANES: usize> Members<'_, S, N, PLANES> {
     pub fn next(&mut self) -> [[S::Vector; N]; PLANES] {
         let (member, mut planes) = (self.source.take(3), [[self.s.zero(); N]; PLANES]);
         for plane in 0..PLANES {
-            let bytes = member.at([0, 0, 0, 0, plane]);
+            let index = [0, 0, 0, 0, plane];
             for vector in 0..N {
                 planes[plane][vector] = match self.partial {
-                    Some(len) if S::LANES == MAX_LANES || bytes.len() < S::BYTES => {
-                        self.s.load_first(bytes, len)
-                    }
-                    _ => self.s.load(&bytes[vector * S::BYTES..]),
+                    Some(len) => self.s.load_first(member.readable::<S>(index), len),
+                    None => self.s.load(&member.at(index)[vector * S::BYTES..]),
                 };
             }
         }
@@ -131,12 +129,7 @@ pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
             if groups.0 > 0 {
                 let Fold { rows, runs, run_bytes, plane_step, .. } = *fold;
                 let axes = [rows, runs, groups, fold.members, (P, plane_step)];
-                // Without masked loads, reading on past a short run is far quicker.
-                let reads_on = $partial.is_some()
-                    && S::LANES < MAX_LANES
-                    && done + reach(&axes) + S::BYTES <= source.len();
-                let mut source =
-                    Lattice::new(&source[done..], axes, if reads_on { S::BYTES } else { len });
+                let mut source = Lattice::new(&source[done..], axes, len);
                 let (run_bytes, len) = (growth * run_bytes, growth * len);
                 let (row_step, planes) = match R::TARGET {
                     Planes::Apart => (runs.0 * run_bytes, (Q, plane_step)),
@@ -186,12 +179,6 @@ pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
     let left = fold.run_bytes - done;
     take!(1, usize::from(left > 0), Some(left));
     debug_assert_eq!(done, fold.run_bytes);
-}
-
-/// From the first item of a lattice to its last.
-#[inline(always)]
-fn reach(axes: &[Axis]) -> usize {
-    axes.iter().map(|(count, step)| (count - 1) * step).sum()
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Lanes across a window's elements, summed at the end: for two patches, or one long template.
 
-use super::shared::{SIDE, in_tiles, readable, shares_loads};
+use super::shared::{SIDE, in_tiles, shares_loads};
 use super::weights::unit_weight;
 use crate::kernels::job::{Job, Parameters, Single};
 use crate::kernels::terms::{Cost, Join, Sum, Term};
@@ -199,8 +199,8 @@ pub fn across_elements<S: Simd, T: Term>(
                     while pixels.left(2) > 0 {
                         let line = piece.lines - pixels.left(2);
                         let first_weight = corner(window.line_bytes) + line * window.line_bytes;
-                        let patch = readable::<S, _>(pixels.take(2), [0; 3]);
-                        sums.add_line(patch, readable::<S, _>(lines.take(1), [0; 2]), len, first_weight);
+                        let patch = pixels.take(2).readable::<S>([0; 3]);
+                        sums.add_line(patch, lines.take(1).readable::<S>([0; 2]), len, first_weight);
                     }
                     sums.response()
                 });

@@ -67,8 +67,8 @@ pub fn blocks<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mu
 #[inline(always)]
 pub fn single<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
     let mut done = 0;
-    if const { T::BYTE_PRODUCT && S::LANES > 1 }
-        && let rows = stacked::dense_rows::<S>(job)
+    if const { S::LANES > 1 && matches!(T::STACKS_IN, Some(needed) if needed <= S::REGISTERS) }
+        && let rows = stacked::dense_rows::<S, T>(job)
         && rows.min(job.piece.lines) >= stacked::tile_rows::<S>()
     {
         s.enter(
@@ -83,7 +83,7 @@ pub fn single<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &
 /// As [`single`] for a whole window, a term that adds integers, and a template whose lines are alike.
 #[inline(always)]
 pub fn running<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
-    let rows = stacked::dense_rows::<S>(job);
+    let rows = stacked::dense_rows::<S, T>(job);
     if rows > 0 {
         s.enter(
             #[inline(always)]

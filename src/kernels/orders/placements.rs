@@ -1,7 +1,7 @@
 //! Lanes across neighbouring placements, with the templates broadcast: for few templates on a wide map.
 
 use super::weights::{Weights, add_to_each};
-use crate::kernels::job::{Job, Placements};
+use crate::kernels::job::{Job, Piece, Placements};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
@@ -39,12 +39,14 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
     let packed = job.response_step == 1 && TEMPLATES == 1;
     let dense = pitch == 1 && packed;
     let mut tile = [[0; 4 * MAX_LANES]; TEMPLATES];
+    let (walk, words) =
+        ((job.piece, grid.line_stride, in_words), words_of::<T, TEMPLATES>(templates, job.piece));
 
     let (mut row, mut column) = (0, 0);
     while row < grid.rows {
         let start = row * grid.row_pitch + column * grid.column_pitch;
         let mut vectors =
-            tile_responses::<S, T, TEMPLATES>(s, term, &weights, &grid.bytes[start..], templates);
+            tile_responses::<S, T, TEMPLATES>(s, term, &weights, walk, &grid.bytes[start..], words);
         for template in 0..if in_words { 0 } else { TEMPLATES } {
             // Vector v holds the placements v, v + 4, v + 8 and so on.
             vectors[template] = transpose(s, vectors[template]);
@@ -60,8 +62,12 @@ pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
 
         let mut offset = 0;
         while row < grid.rows && offset < tile_len {
-            let room =
-                if pitch == 1 { tile_len - offset } else { (tile_len - offset).div_ceil(pitch) };
+            let room = match pitch {
+                1 => tile_len - offset,
+                2 => (tile_len - offset).div_ceil(2),
+                3 => (tile_len - offset).div_ceil(3),
+                _ => (tile_len - offset).div_ceil(pitch),
+            };
             let (kept, first) = (room.min(grid.columns - column), row * grid.columns + column);
             let target = &mut responses[first * job.response_step..];
             if dense {
@@ -141,29 +147,13 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
     s: S,
     term: T,
     weights: &Weights<S, T>,
+    (piece, line_stride, in_words): (Piece, usize, bool),
     map: &[u8],
-    templates: &Few,
+    mut words: Lattice<u8, 3>,
 ) -> [[S::Vector; 4]; TEMPLATES] {
     // A lane of bytes spans four placements' starts, so the vectors begin one byte apart.
-    let spread = if unit::<T>(&weights.job.placements) == 1 { 1 } else { S::BYTES };
-    let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
+    let spread = if in_words { S::BYTES } else { 1 };
     let map = &map[piece.first_line * line_stride + 4 * piece.first_step..];
-    let mut words = if T::READS_TEMPLATE {
-        let bytes = &templates.bytes
-            [piece.first_line * templates.line_stride + piece.first_step * templates.step..];
-        Lattice::new(
-            bytes,
-            [
-                (piece.lines, templates.line_stride),
-                (piece.steps, templates.step),
-                (TEMPLATES, templates.template_step),
-            ],
-            4,
-        )
-    } else {
-        Lattice::new(&[0; 4], [(piece.lines, 0), (piece.steps, 0), (TEMPLATES, 0)], 4)
-    };
-
     let mut sums: [[Sum<S>; 4]; TEMPLATES] = [[[s.zero(); 2]; 4]; TEMPLATES];
     macro_rules! add {
         ($line:expr, $words:ident, $vector:ident => $pixels:expr) => {{
@@ -180,8 +170,9 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
             }
         }};
     }
-    let reach = 3 * spread + S::BYTES;
-    if (piece.lines - 1) * line_stride + 4 * (piece.steps - 1) + reach <= map.len() {
+    // Cut to one length, the map needs its bounds checked only once for all tiles.
+    let reach = (piece.lines - 1) * line_stride + 4 * (piece.steps - 1) + 3 * spread + S::BYTES;
+    if let Some(map) = map.get(..reach) {
         let axes = [(piece.lines, line_stride), (piece.steps, 4), (4, spread)];
         let mut pixels = Lattice::new(map, axes, S::BYTES);
         while words.left(0) > 0 {
@@ -211,4 +202,27 @@ fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
         }
     }
     responses
+}
+
+/// The templates' words in the piece, by line, step and template.
+#[inline(always)]
+fn words_of<'a, T: Term, const TEMPLATES: usize>(
+    templates: &Few<'a>,
+    piece: Piece,
+) -> Lattice<'a, u8, 3> {
+    if T::READS_TEMPLATE {
+        let bytes = &templates.bytes
+            [piece.first_line * templates.line_stride + piece.first_step * templates.step..];
+        Lattice::new(
+            bytes,
+            [
+                (piece.lines, templates.line_stride),
+                (piece.steps, templates.step),
+                (TEMPLATES, templates.template_step),
+            ],
+            4,
+        )
+    } else {
+        Lattice::new(&[0; 4], [(piece.lines, 0), (piece.steps, 0), (TEMPLATES, 0)], 4)
+    }
 }

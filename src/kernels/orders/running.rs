@@ -35,7 +35,7 @@ pub fn down_rows<S: Simd, T: Term>(
                 let difference = [s.sub_i32(added[0], removed[0]), s.sub_i32(added[1], removed[1])];
                 vectors[vector] = weights.term.settle(s, difference)[0];
             }
-            store(s, &grid, start, vectors, &mut responses[row * grid.columns..]);
+            store::<S, T>(s, &grid, start, vectors, &mut responses[row * grid.columns..]);
             add_line(&weights, &mut removed, leaving.take(0), template);
         }
     }

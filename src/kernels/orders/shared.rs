@@ -14,15 +14,6 @@ pub const fn shares_loads<S: Simd, T: Term>() -> bool {
     S::LANES >= 8 && !T::WEIGHTED && !T::ORDERED
 }
 
-/// A line, and what follows it where the backend would rather mask a whole load than copy a short one.
-#[cfg_attr(optimised, inline(always))]
-pub fn readable<'a, S: Simd, const AXES: usize>(
-    lines: Lattice<'a, u8, AXES>,
-    index: [usize; AXES],
-) -> &'a [u8] {
-    if S::LANES > 1 && S::LANES < MAX_LANES { lines.onward(index) } else { lines.at(index) }
-}
-
 /// `pixels` go by row, placement and line, `templates` by frame and line, and `responses` by row,
 /// placement and frame. Placements left over add in a tile's order, so equal patches round alike.
 #[cfg_attr(optimised, inline(always))]
@@ -87,7 +78,7 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
     }
     while rest > 0 && templates.left(1) > 0 {
         let (pixels, templates) = (pixels.take(2), templates.take(1));
-        add!(pixels, templates, lines, index => s.load_last(readable::<S, _>(lines, index), len, rest));
+        add!(pixels, templates, lines, index => s.load_last(lines.readable::<S>(index), len, rest));
     }
 
     for first in 0..(PLACES * FRAMES).div_ceil(SIDE) {

@@ -1,19 +1,24 @@
-//! Lanes across placements, several rows of them at once: for products of one template's bytes.
+//! Lanes across placements, several rows of them at once: for one template and a cheap term.
 //!
-//! A product is one instruction, so with one row the loads of the map, which straddle cache lines,
+//! A step is an instruction or two, so with one row the loads of the map, which straddle cache lines,
 //! set the pace. Here each load serves every row whose window it lies in.
 
 use super::placements::transpose;
 use super::weights::Weights;
-use crate::kernels::job::{Job, Placements, Single};
+use crate::kernels::job::{Job, Placements, STACKED_ROWS, Single};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, MAX_LANES, Simd};
 
-/// The most rows in a tile; a tile has four vectors per row.
-const MOST_ROWS: usize = 4;
-
+/// A tile has four vectors per row.
 pub const fn tile_rows<S: Simd>() -> usize {
-    if S::REGISTERS >= 32 { MOST_ROWS } else { 2 }
+    if S::REGISTERS >= 32 { STACKED_ROWS } else { 2 }
+}
+
+/// The bytes of a row that a tile covers, and those between its vectors. A lane of bytes spans four
+/// placements' starts, so those vectors begin one byte apart.
+#[inline(always)]
+const fn tile_bytes<S: Simd, T: Term>() -> (usize, usize) {
+    if T::ELEMENT_BYTES == 1 { (S::BYTES, 1) } else { (4 * S::BYTES, S::BYTES) }
 }
 
 /// The bytes from a row's first placement to its last. A tile has a response at each.
@@ -25,16 +30,18 @@ pub fn span(grid: &Placements) -> usize {
 /// How many of the job's first rows whole tiles can take: none unless the placements are dense,
 /// and not those whose vectors would reach past the map's end.
 #[inline(always)]
-pub fn dense_rows<S: Simd>(job: &Job) -> usize {
+pub fn dense_rows<S: Simd, T: Term>(job: &Job) -> usize {
     let (grid, piece) = (job.placements, job.piece);
     let dense =
         grid.column_pitch <= 4 && grid.row_pitch == grid.line_stride && job.response_step == 1;
-    if !dense || grid.rows == 1 || 4 * span(&grid) < S::BYTES {
+    let covered = span(&grid).next_multiple_of(tile_bytes::<S, T>().0);
+    // Floats gain less, so they must fill more of their tiles.
+    let quarters = if T::ELEMENT_BYTES == 1 { 1 } else { 3 };
+    if !dense || grid.rows == 1 || 4 * span(&grid) < quarters * covered {
         return 0;
     }
     let last_line = (piece.first_line + piece.lines - 1) * grid.line_stride;
-    let reach =
-        last_line + 4 * (piece.first_step + piece.steps) + span(&grid).next_multiple_of(S::BYTES);
+    let reach = last_line + 4 * (piece.first_step + piece.steps) + covered;
     grid.bytes.len().checked_sub(reach).map_or(0, |room| grid.rows.min(room / grid.row_pitch + 1))
 }
 
@@ -52,7 +59,7 @@ pub fn across_rows<S: Simd, T: Term>(
     for row in (0..rows).step_by(height) {
         // The last tile overlaps the one before it.
         let row = row.min(rows - height);
-        for start in (0..span(&grid)).step_by(S::BYTES) {
+        for start in (0..span(&grid)).step_by(tile_bytes::<S, T>().0) {
             let sums = tile_sums(&weights, &grid.bytes[row * grid.row_pitch + start..], template);
             for below in 0..height {
                 let mut vectors = [s.zero(); 4];
@@ -60,7 +67,13 @@ pub fn across_rows<S: Simd, T: Term>(
                     vectors[vector] =
                         weights.term.response(s, weights.term.settle(s, sums[below][vector]));
                 }
-                store(s, &grid, start, vectors, &mut responses[(row + below) * grid.columns..]);
+                store::<S, T>(
+                    s,
+                    &grid,
+                    start,
+                    vectors,
+                    &mut responses[(row + below) * grid.columns..],
+                );
             }
         }
     }
@@ -68,15 +81,16 @@ pub fn across_rows<S: Simd, T: Term>(
 
 /// Keeps the placements' responses among those to the bytes of a row from `start` on.
 #[inline(always)]
-pub fn store<S: Simd>(
+pub fn store<S: Simd, T: Term>(
     s: S,
     grid: &Placements,
     start: usize,
     vectors: [S::Vector; 4],
     row: &mut [u32],
 ) {
-    let (vectors, row, pitch) =
-        (transpose(s, vectors), &mut row[..grid.columns], grid.column_pitch);
+    let vectors = if T::ELEMENT_BYTES == 1 { transpose(s, vectors) } else { vectors };
+    let (start, pitch) = (start / T::ELEMENT_BYTES, grid.column_pitch / T::ELEMENT_BYTES);
+    let row = &mut row[..grid.columns];
     if pitch == 1
         && let Some(target) = row.get_mut(start..start + S::BYTES)
     {
@@ -111,15 +125,16 @@ fn tile_sums<S: Simd, T: Term>(
     weights: &Weights<S, T>,
     map: &[u8],
     template: &Single,
-) -> [[Sum<S>; 4]; MOST_ROWS] {
+) -> [[Sum<S>; 4]; STACKED_ROWS] {
     let (s, term, height) = (weights.s, weights.term, tile_rows::<S>());
     let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
     let corner = |line_stride: usize| piece.first_line * line_stride + 4 * piece.first_step;
+    let spread = tile_bytes::<S, T>().1;
     let axes = |lines, line_stride| [(piece.steps, 4), (lines, line_stride)];
     let mut map = Lattice::new(
         &map[corner(line_stride)..],
         axes(piece.lines + height - 1, line_stride),
-        3 + S::BYTES,
+        3 * spread + S::BYTES,
     );
     let mut words = Lattice::new(
         &template.bytes[corner(template.line_stride)..],
@@ -127,18 +142,18 @@ fn tile_sums<S: Simd, T: Term>(
         4,
     );
 
-    let mut sums = [[[s.zero(); 2]; 4]; MOST_ROWS];
+    let mut sums = [[[s.zero(); 2]; 4]; STACKED_ROWS];
     for step in 0..piece.steps {
         let weight = weights.of_step(0, step, step + 1 == piece.steps);
         let (mut map, mut words) = (map.take(0), words.take(0));
         // For each row, the template's word that meets the map's current line.
-        let mut meeting = [s.zero(); MOST_ROWS];
+        let mut meeting = [s.zero(); STACKED_ROWS];
         macro_rules! next_line {
             ($rows:expr, $word:expr) => {{
                 meeting = [$word, meeting[0], meeting[1], meeting[2]];
                 let line = map.take(1).first();
                 for vector in 0..4 {
-                    let pixels = s.load(&line[vector..]);
+                    let pixels = s.load(&line[vector * spread..]);
                     for row in 0..height {
                         if ($rows).contains(&row) {
                             sums[row][vector] =
@@ -155,7 +170,7 @@ fn tile_sums<S: Simd, T: Term>(
         }
         // The lower rows start later and end later. Written out, so that the sums stay in registers.
         next_line!(0..1, next_word!());
-        if height == MOST_ROWS {
+        if height == STACKED_ROWS {
             next_line!(0..2, next_word!());
             next_line!(0..3, next_word!());
         }
@@ -163,7 +178,7 @@ fn tile_sums<S: Simd, T: Term>(
             next_line!(0..height, next_word!());
         }
         next_line!(1..height, s.zero());
-        if height == MOST_ROWS {
+        if height == STACKED_ROWS {
             next_line!(2..height, s.zero());
             next_line!(3..height, s.zero());
         }

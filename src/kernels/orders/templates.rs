@@ -106,9 +106,9 @@ fn sweep<S: Simd, T: Term, const MOST_PLACES: usize, const VECTORS: usize, const
             ($($size:literal)*) => {
                 match places {
                     _ if tiles == 0 => {}
-                    // Where tiles can be large, the smallest are too rare to be worth their code,
-                    // unless they have one vector, whose additions would wait for each other.
-                    $($size if const { $size <= MOST_PLACES && (2 * $size >= MOST_PLACES || VECTORS == 1) } => {
+                    // Narrow vectors come several to a placement, so their smallest tiles are not
+                    // worth the code. Wide ones need them, lest the additions wait for each other.
+                    $($size if const { $size <= MOST_PLACES && (2 * $size >= MOST_PLACES || VECTORS == 1 || S::LANES == BLOCK) } => {
                         s.enter(#[inline(always)] || strip.run::<S, T, $size, VECTORS, PAIRED>(s, responses))
                     })*
                     _ => {

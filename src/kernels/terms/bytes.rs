@@ -144,7 +144,7 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
 pub struct ExpandedSquare<const COMPLETED: bool = true>;
 
 impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
-    const BYTE_PRODUCT: bool = !COMPLETED;
+    const STACKS_IN: Option<usize> = if COMPLETED { None } else { Some(16) };
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Light;
@@ -192,7 +192,7 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
 pub struct ByteProduct;
 
 impl Term for ByteProduct {
-    const BYTE_PRODUCT: bool = true;
+    const STACKS_IN: Option<usize> = Some(16);
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Light;

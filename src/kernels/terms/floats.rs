@@ -57,6 +57,7 @@ impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
     const JOIN: Join = Join::AddFloats;
     const COST: Cost = if WEIGHTED { Cost::Medium } else { Cost::Light };
     const WEIGHTED: bool = WEIGHTED;
+    const STACKS_IN: Option<usize> = if P <= 2 && !WEIGHTED { Some(32) } else { None };
     subtracts_directly!();
 
     fn new(_: &Parameters) -> Self {
@@ -190,6 +191,7 @@ impl<const OF_PIXELS: bool> Term for Multiply<OF_PIXELS> {
     const JOIN: Join = Join::AddFloats;
     const COST: Cost = Cost::Light;
     const READS_TEMPLATE: bool = !OF_PIXELS;
+    const STACKS_IN: Option<usize> = if OF_PIXELS { None } else { Some(16) };
 
     fn new(_: &Parameters) -> Self {
         Self

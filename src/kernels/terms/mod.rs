@@ -46,8 +46,8 @@ pub trait Term: Copy {
     const READS_TEMPLATE: bool = true;
     /// Whether [`Term::expand`] must be applied to each response.
     const EXPANDED: bool = false;
-    /// Whether a step is one product of bytes, so that loads are worth sharing between rows.
-    const BYTE_PRODUCT: bool = false;
+    /// The registers it takes to share loads between rows, for a step so cheap that this pays.
+    const STACKS_IN: Option<usize> = None;
     /// Whether every backend must add in the same order, to round alike.
     const ORDERED: bool = false;
     /// The same sum as a microcontroller's tiles know it.

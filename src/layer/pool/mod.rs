@@ -50,7 +50,7 @@ impl Pool {
     /// # Panics
     /// If the region does not fit the map; in a constant, that stops the build.
     pub const fn scratch_bytes<T: Pixel>(&self, input: Shape) -> usize {
-        expect_sizes(Task::new(self.pooling, self.area, input)).scratch::<T>()
+        expect_sizes(Task::new(self.pooling, self.area, input)).routes::<T>().scratch
     }
 }
 
@@ -114,19 +114,24 @@ impl Task {
         check_sum(self.pooling, magnitude, self.members())
     }
 
-    /// Enough whether or not the input's rows touch.
-    #[inline]
-    const fn scratch<T: Pixel>(&self) -> usize {
-        let by_rows = match Tiles::new::<T>(self) {
+    #[inline(always)]
+    const fn routes<T: Pixel>(&self) -> Routes {
+        let (tiles, parts) = (Tiles::new::<T>(self), Parts::new::<T>(self));
+        let by_rows = match tiles {
             Some(tiles) => tiles.scratch(),
             None => Streamed::new::<T>(self).scratch(),
         };
-        if let Some(parts) = Parts::new::<T>(self) {
-            larger(by_rows, parts.scratch())
-        } else {
-            by_rows
-        }
+        let scratch =
+            if let Some(parts) = parts { larger(by_rows, parts.scratch()) } else { by_rows };
+        Routes { tiles, parts, scratch }
     }
+}
+
+/// The quick ways that suit a task. The scratch is enough whether or not the input's rows touch.
+struct Routes {
+    tiles: Option<Tiles>,
+    parts: Option<Parts>,
+    scratch: usize,
 }
 
 impl<K: Into<Pooling> + Copy, A: Area> Pool<K, A> {
@@ -186,7 +191,7 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
     }
 
     fn scratch_bytes(&self, input: Shape) -> Result<usize> {
-        Ok(self.task(input)?.scratch::<T>())
+        Ok(self.task(input)?.routes::<T>().scratch)
     }
 
     fn encode<O: Element>(
@@ -197,12 +202,13 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
     ) -> Result<()> {
         let task = &self.task(input.shape())?;
         let output = output.shaped(task.output)?;
-        let arena = Arena::new("the scratch", scratch, task.scratch::<T>())?;
+        let Routes { tiles, parts, scratch: needed } = task.routes::<T>();
+        let arena = Arena::new("the scratch", scratch, needed)?;
         if let Some(kernels) = small::Kernels::new::<T, O>(task, &output) {
             kernels.run(task, input, output)
-        } else if let (Some(parts), Some(all)) = (Parts::new::<T>(task), input.as_slice()) {
+        } else if let (Some(parts), Some(all)) = (parts, input.as_slice()) {
             parts.run(task, all, output, arena)
-        } else if let Some(tiles) = Tiles::new::<T>(task) {
+        } else if let Some(tiles) = tiles {
             tiles.run(task, input, output, arena)
         } else {
             Streamed::new::<T>(task).run(task, input, output, arena)

@@ -48,6 +48,7 @@ impl Tiles {
         room_for(&[self.buffer; 2])
     }
 
+    #[inline]
     pub fn run<T: Pixel, O: Element>(
         &self,
         task: &Task,

@@ -11,14 +11,21 @@ use crate::kernels::catalog::SHORT_PAIR;
 use crate::kernels::job::{BLOCK, Job, Placements, Single, Window};
 use crate::kernels::pieces::LONG_LINE;
 use crate::kernels::readout::Readout;
-use crate::kernels::sieve::short::{self, Short};
+use crate::kernels::sieve::tiles::{self, Order, Tiles};
 use crate::kernels::sieve::{self, Margin, key};
 use crate::map::AsMap;
 use crate::metric::{Choice, Exponent, Metric, Spec};
 use crate::simd::Backend;
 
-/// Examples whose responses are on the stack at once.
-const RUN: usize = 512;
+/// Examples whose responses are on the stack at once. An odd number of tiles keeps their streams out of
+/// each other's cache sets.
+const RUN: usize = 33 * BLOCK;
+/// The most bytes in an example for which summing across lanes is much of the work.
+const SHORT: usize = 256;
+/// The bytes of a store, and of each of its examples, from which [`Order::Streams`] pays.
+const STREAMED: [usize; 2] = [4 << 20, 128];
+/// Streams of examples whose bytes are a multiple of this still share their cache sets.
+const ALIASED: usize = 2048;
 /// Examples for each neighbour, below which too many pass for a screen to pay.
 const LEAST_PER_NEIGHBOUR: usize = 16;
 
@@ -32,8 +39,6 @@ pub(crate) struct Screen<'a, T> {
     pub backend: Backend,
     pub choice: Choice<'a>,
     pub margin: Margin,
-    /// A faster kernel for one query, if there is one.
-    short: Option<Short>,
 }
 
 impl<'a, T: Element> Screen<'a, T> {
@@ -50,18 +55,8 @@ impl<'a, T: Element> Screen<'a, T> {
         }
         let choice = spec.fastest(dimensions).ok()?;
         let margin = if choice.readout.integer { Margin::integers(0) } else { Margin::FLOATS };
-        let short = match (T::KIND, spec.exponent()) {
-            _ if spec.measure.is_some() || dimensions * size_of::<T>() > short::MOST_BYTES => None,
-            (Kind::F32, Exponent::One) => Some(short::F32_ABSOLUTE),
-            (Kind::F32, Exponent::Two) => Some(short::F32_SQUARE),
-            (Kind::F32, Exponent::Infinite) => Some(short::F32_LARGEST),
-            (Kind::U8, Exponent::One) => Some(short::U8_ABSOLUTE),
-            (Kind::U8, Exponent::Two) => Some(short::U8_SQUARE),
-            (Kind::U8, Exponent::Infinite) => Some(short::U8_LARGEST),
-            _ => None,
-        };
         let count = examples.labels().len();
-        Some(Self { features, count, dimensions, spec, backend, choice, margin, short })
+        Some(Self { features, count, dimensions, spec, backend, choice, margin })
     }
 
     /// A screen for one query. A microcontroller has no lanes to fill, and without optimisation the
@@ -192,11 +187,29 @@ impl<'a, T: Element> Screen<'a, T> {
     }
 
     #[inline]
+    fn tiles(&self) -> Option<Tiles> {
+        match (T::KIND, self.spec.exponent()) {
+            _ if self.spec.measure.is_some() => None,
+            (Kind::F32, Exponent::One) => Some(tiles::F32_ABSOLUTE),
+            (Kind::F32, Exponent::Two) => Some(tiles::F32_SQUARE),
+            (Kind::F32, Exponent::Infinite) => Some(tiles::F32_LARGEST),
+            (Kind::U8, Exponent::One) => Some(tiles::U8_ABSOLUTE),
+            (Kind::U8, Exponent::Two) => Some(tiles::U8_SQUARE),
+            (Kind::U8, Exponent::Infinite) => Some(tiles::U8_LARGEST),
+            _ => None,
+        }
+    }
+
+    #[inline]
     fn compare(&self, query: &[u8], first: usize, count: usize, responses: &mut [u32; RUN]) {
-        if let Some(short) = self.short {
+        let streamed = size_of_val(self.features) >= STREAMED[0]
+            && query.len() >= STREAMED[1]
+            && !query.len().is_multiple_of(ALIASED);
+        if let Some(tiles) = self.tiles().filter(|_| streamed || query.len() <= SHORT) {
             let examples = cast_slice(&self.features[first * self.dimensions..]);
             let responses = &mut responses[..count.next_multiple_of(BLOCK)];
-            return short(self.backend, query, examples, responses);
+            let order = if streamed { Order::Streams } else { Order::Neighbours };
+            return tiles(self.backend, query, examples, order, responses);
         }
         // A template that is not long is read in whole steps.
         let mut padded = [0; 4 * LONG_LINE];

@@ -190,3 +190,16 @@ fn long_vectors_of_bytes_that_differ_by_one_are_told_apart() {
         check(&features, &vec![0; 8 * len], len, LInf, 2);
     }
 }
+
+#[test]
+fn stores_of_megabytes_give_the_same_neighbours() {
+    fn with<T: Ranked>(count: usize, len: usize, metric: Lp) {
+        let random = &mut Random::new(len as u64);
+        let [features, query] = [count, 1].map(|count| vectors::<T>(count * len, 3, random));
+        check(&features, &query, len, metric, 40);
+    }
+    with::<f32>(21_120, 50, L2.into());
+    with::<f32>(1_400, 785, L1.into());
+    with::<u8>(5_500, 783, L2.into());
+    with::<u8>(33_000, 129, LInf.into());
+}

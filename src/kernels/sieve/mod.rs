@@ -5,7 +5,7 @@
 
 #[cfg(feature = "std")]
 pub mod lanes;
-pub mod short;
+pub mod tiles;
 
 use crate::simd::{Backend, dispatch};
 

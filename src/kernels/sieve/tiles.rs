@@ -1,42 +1,62 @@
-//! One query against short examples, a vector of examples at a time, which share the work of summing
+//! One query against a tile of examples at a time, one for each lane, which share the work of summing
 //! across lanes.
 
 use crate::kernels::job::Parameters;
 use crate::kernels::terms::{ByteAbsolute, ByteLargest, ByteSquare, Largest, Power, Sum, Term};
-use crate::simd::{Backend, Lattice, MAX_LANES, Simd, dispatch};
-
-/// The most bytes in a short example.
-pub const MOST_BYTES: usize = 256;
+use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, dispatch};
 
 /// Takes a query and examples of its length, back to back. It fills whole vectors of responses; any
 /// after the last example repeat its response.
-pub type Short = fn(Backend, &[u8], &[u8], &mut [u32]);
+pub type Tiles = fn(Backend, &[u8], &[u8], Order, &mut [u32]);
 
-pub const F32_ABSOLUTE: Short = short::<Power<1, false>>;
-pub const F32_SQUARE: Short = short::<Power<2, false>>;
-pub const F32_LARGEST: Short = short::<Largest<false>>;
-pub const U8_ABSOLUTE: Short = short::<ByteAbsolute<false>>;
-pub const U8_SQUARE: Short = short::<ByteSquare<false>>;
-pub const U8_LARGEST: Short = short::<ByteLargest<false>>;
+/// Which examples share a tile.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Neighbours,
+    /// Each lane walks its own share of the examples. The CPU then fetches ahead along all of them,
+    /// which is faster where they come from memory.
+    Streams,
+}
 
-fn short<T: Term>(backend: Backend, query: &[u8], examples: &[u8], responses: &mut [u32]) {
-    dispatch!(backend, s => by_length::<_, T>(s, query, examples, responses));
+pub const F32_ABSOLUTE: Tiles = tiles::<Power<1, false>>;
+pub const F32_SQUARE: Tiles = tiles::<Power<2, false>>;
+pub const F32_LARGEST: Tiles = tiles::<Largest<false>>;
+pub const U8_ABSOLUTE: Tiles = tiles::<ByteAbsolute<false>>;
+pub const U8_SQUARE: Tiles = tiles::<ByteSquare<false>>;
+pub const U8_LARGEST: Tiles = tiles::<ByteLargest<false>>;
+
+fn tiles<T: Term>(
+    backend: Backend,
+    query: &[u8],
+    examples: &[u8],
+    order: Order,
+    responses: &mut [u32],
+) {
+    dispatch!(backend, s => by_length::<_, T>(s, query, examples, order, responses));
 }
 
 #[inline(always)]
-fn by_length<S: Simd, T: Term>(s: S, query: &[u8], examples: &[u8], responses: &mut [u32]) {
-    if const { S::LANES >= 4 } && query.len() <= S::BYTES / 4 {
-        compare::<S, T, 2>(s, query, examples, responses);
+fn by_length<S: Simd, T: Term>(
+    s: S,
+    query: &[u8],
+    examples: &[u8],
+    order: Order,
+    responses: &mut [u32],
+) {
+    if order == Order::Streams && examples.len() >= responses.len() * query.len() + S::BYTES {
+        compare::<S, T, 0, true>(s, query, examples, responses);
+    } else if const { S::LANES >= 4 } && query.len() <= S::BYTES / 4 {
+        compare::<S, T, 2, false>(s, query, examples, responses);
     } else if const { S::LANES >= 2 } && query.len() <= S::BYTES / 2 {
-        compare::<S, T, 1>(s, query, examples, responses);
+        compare::<S, T, 1, false>(s, query, examples, responses);
     } else {
-        compare::<S, T, 0>(s, query, examples, responses);
+        compare::<S, T, 0, false>(s, query, examples, responses);
     }
 }
 
 /// `2^MERGES` examples fit one vector, and are interleaved before they are compared.
 #[inline(always)]
-fn compare<S: Simd, T: Term, const MERGES: usize>(
+fn compare<S: Simd, T: Term, const MERGES: usize, const STREAMS: bool>(
     s: S,
     query: &[u8],
     mut examples: &[u8],
@@ -81,13 +101,15 @@ fn compare<S: Simd, T: Term, const MERGES: usize>(
             totals::<S, T>(s, term, rows, S::LANES >> MERGES)
         }};
     }
-    let reach = (S::LANES - 1) * len + whole + S::BYTES;
-    for responses in responses.chunks_exact_mut(S::LANES) {
-        let totals = if examples.len() >= reach {
+    let tiles = responses.len() / S::LANES;
+    let (pitch, advance) = if STREAMS { (tiles * len, len) } else { (len, S::LANES * len) };
+    let reach = (S::LANES - 1) * pitch + whole + S::BYTES;
+    for tile in 0..tiles {
+        let totals = if STREAMS || examples.len() >= reach {
             tile!(
                 at,
                 row,
-                let mut vectors = Lattice::new(&examples[at..], [(S::LANES, len)], S::BYTES),
+                let mut vectors = Lattice::new(&examples[at..], [(S::LANES, pitch)], S::BYTES),
                 s.load(vectors.take(0).first())
             )
         } else {
@@ -95,8 +117,17 @@ fn compare<S: Simd, T: Term, const MERGES: usize>(
                 s.load_first(&examples[last.min(row * len) + at..], S::BYTES.min(len - at))
             })
         };
-        s.store_words(totals, responses);
-        examples = &examples[(S::LANES * len).min(examples.len() - len)..];
+        if STREAMS {
+            let mut words = [0; MAX_LANES];
+            s.store_words(totals, &mut words);
+            let mut places = LatticeMut::new(&mut responses[tile..], [(S::LANES, tiles)], 1);
+            for lane in 0..S::LANES {
+                places.take(0).first()[0] = words[lane];
+            }
+        } else {
+            s.store_words(totals, &mut responses[tile * S::LANES..]);
+        }
+        examples = &examples[advance.min(examples.len() - len)..];
     }
 }
 

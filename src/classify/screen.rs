@@ -43,7 +43,7 @@ pub(crate) struct Screen<'a, T> {
 
 impl<'a, T: Element> Screen<'a, T> {
     /// `None` where the examples must be measured one by one, if only to name an error.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new<L>(examples: &Examples<'a, T, L>, metric: &'a impl Metric<T>) -> Option<Self> {
         let (features, dimensions) = (examples.features(), examples.dimensions());
         let (spec, backend) = (metric.spec(), Backend::current());
@@ -61,7 +61,7 @@ impl<'a, T: Element> Screen<'a, T> {
 
     /// A screen for one query. A microcontroller has no lanes to fill, and without optimisation the
     /// kernels would need a large stack.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn for_one<L>(
         examples: &Examples<'a, T, L>,
         metric: &'a impl Metric<T>,
@@ -76,7 +76,7 @@ impl<'a, T: Element> Screen<'a, T> {
 
     /// The rank of example `index` in its [`separation`] from a checked query. In the usual case no
     /// kernel is chosen again.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn rank(&self, query: &[T], index: usize) -> Result<u64> {
         let (example, readout) = (self.example(index), &self.choice.readout);
         if size_of_val(query) <= SHORT_PAIR {
@@ -96,18 +96,18 @@ impl<'a, T: Element> Screen<'a, T> {
     }
 
     /// The separation that has this [rank](Self::rank).
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn separation(&self, rank: u64) -> Separation {
         let readout = &self.choice.readout;
         Separation { rank, readout: *if readout.integer { readout } else { &Readout::PLAIN } }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn example(&self, index: usize) -> &[T] {
         &self.features[index * self.dimensions..][..self.dimensions]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     fn response(&self, query: &[T], example: &[T]) -> u32 {
         (self.choice.kernel.pair)(cast_slice(query), cast_slice(example), &self.choice.parameters)
             .word()
@@ -131,7 +131,7 @@ impl<'a, T: Element> Screen<'a, T> {
 
     /// Calls `offer`, in order, with the index and rank of each example that may be among the `k` nearest
     /// to a checked query. For `k > 1`, it returns the `k`th nearest so far once it has one.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub(super) fn run(
         &self,
         query: &[T],

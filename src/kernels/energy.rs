@@ -24,7 +24,9 @@ pub fn for_expansion(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
 
 /// The squared distances to one template, by expansion if the job has energies.
 pub fn expand_single(job: &Job, template: &Single, responses: &mut [u32]) {
-    if job.backend.is_chip() || job.energies.is_empty() || job.response_step > 1 {
+    // A short window would not repay the pass that completes the products.
+    let short = job.piece.lines * job.piece.steps < 8;
+    if job.backend.is_chip() || job.energies.is_empty() || job.response_step > 1 || short {
         return (catalog::U8_SQUARE.single)(job, template, responses);
     }
     catalog::u8_expansion_product(job, template, responses);

@@ -127,13 +127,14 @@ impl<const LARGER: bool> Reduction for FiniteExtreme<LARGER> {
         mut members: Members<S, N, 1>,
     ) -> [[S::Vector; N]; 1] {
         let (s, [mut extreme]) = (Unrolled::<S, N>(s), members.next());
-        let mut magnitude = s.abs_f32(extreme);
+        // A number less itself is 0 if it is finite, and else NaN, which the largest bytes keep.
+        let mut flaw = s.sub_f32(extreme, extreme);
         while members.count() > 0 {
             let [member] = members.next();
             extreme = if LARGER { s.max_f32(extreme, member) } else { s.min_f32(extreme, member) };
-            magnitude = s.max_i32(magnitude, s.abs_f32(member));
+            flaw = s.max_u8(flaw, s.sub_f32(member, member));
         }
-        [s.if_less_i32(magnitude, s.splat_f32(f32::INFINITY), extreme, magnitude)]
+        [s.sub_f32(extreme, flaw)]
     }
 }
 

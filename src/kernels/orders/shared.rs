@@ -15,7 +15,7 @@ pub const fn shares_loads<S: Simd, T: Term>() -> bool {
 }
 
 /// `pixels` go by row, placement and line, `templates` by frame and line, and `responses` by row,
-/// placement and frame. Placements left over add in a tile's order, so equal patches round alike.
+/// placement and frame. With one frame, a row must have at least a tile of placements.
 #[cfg_attr(optimised, inline(always))]
 pub fn in_tiles<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
     s: S,
@@ -27,12 +27,21 @@ pub fn in_tiles<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
     while pixels.left(0) > 0 {
         let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
         while pixels.left(1) >= PLACES {
-            let (pixels, responses) =
-                (pixels.take_several(1, PLACES), responses.take_several(1, PLACES));
-            tile::<S, T, PLACES, FRAMES>(s, parameters, pixels, templates, responses);
+            tile::<S, T, PLACES, FRAMES>(s, parameters, pixels, templates, &mut responses);
+            // The last tile steps back over placements that are already done.
+            let beyond = pixels.left(1) - PLACES;
+            let step = if beyond == 0 { PLACES } else { beyond.min(PLACES) };
+            pixels.take_several(1, step);
+            responses.take_several(1, step);
         }
-        while pixels.left(1) > 0 {
-            tile::<S, T, 1, FRAMES>(s, parameters, pixels.take(1), templates, responses.take(1));
+        while FRAMES > 1 && pixels.left(1) > 0 {
+            tile::<S, T, 1, FRAMES>(
+                s,
+                parameters,
+                pixels.take(1),
+                templates,
+                &mut responses.take(1),
+            );
         }
     }
 }
@@ -43,7 +52,7 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
     parameters: &Parameters,
     mut pixels: Lattice<u8, 3>,
     mut templates: Lattice<u8, 2>,
-    mut responses: LatticeMut<u32, 3>,
+    responses: &mut LatticeMut<u32, 3>,
 ) {
     let (term, unit) = (T::new(parameters), s.splat(unit_weight::<T>(parameters)));
     let mut sums: [[Sum<S>; FRAMES]; PLACES] = [[[s.zero(); 2]; FRAMES]; PLACES];
@@ -81,14 +90,14 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
         add!(pixels, templates, lines, index => s.load_last(lines.readable::<S>(index), len, rest));
     }
 
-    for first in 0..(PLACES * FRAMES).div_ceil(SIDE) {
+    for first in 0..PLACES * FRAMES / SIDE {
         let mut totals = [s.zero(); SIDE];
-        for index in 0..SIDE.min(PLACES * FRAMES) {
+        for index in 0..SIDE {
             totals[index] = term.settle(s, sums.as_flattened()[SIDE * first + index])[0];
         }
         let mut words = [0; MAX_LANES];
         s.store_words(term.response(s, [join_lanes(s, term, totals), s.zero()]), &mut words);
-        for index in 0..SIDE.min(PLACES * FRAMES) {
+        for index in 0..SIDE {
             let response = SIDE * first + index;
             responses.at([0, response / FRAMES, response % FRAMES])[0] = words[index];
         }

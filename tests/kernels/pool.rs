@@ -105,7 +105,7 @@ fn large_maps_and_regions_are_pooled_in_parts() {
 #[test]
 fn every_mean_of_up_to_128_bytes_rounds_halves_up() {
     for (height, width) in
-        [(1, 2), (1, 3), (2, 2), (3, 2), (3, 3), (3, 4), (7, 7), (1, 127), (8, 16)]
+        [(1, 2), (1, 3), (2, 2), (3, 2), (3, 3), (3, 4), (7, 7), (1, 127), (8, 16), (70, 1)]
     {
         // Channel `sum` adds up to that.
         let (count, shape) = (height * width, Shape::new(height, width, 255 * height * width + 1));
@@ -140,4 +140,17 @@ proptest! {
             assert_eq!(pool.run::<u8>(&map), Err(Error::NotFinite));
         });
     }
+}
+
+#[test]
+fn a_small_scratch_gives_the_same_result() {
+    let (map, pool) = (
+        random_map::<f32>(Shape::new(9, 200, 1), &mut Random::new(0)),
+        Pool::new(Pooling::Max, Region::GLOBAL),
+    );
+    assert!(pool.scratch_bytes::<f32>(map.shape()) > 256);
+    let mut largest = [0f32];
+    assert!(matches!(pool.apply(&map, &mut largest, &mut []), Err(Error::BufferTooSmall { .. })));
+    pool.apply(&map, &mut largest, &mut [0; 256]).unwrap();
+    assert_eq!(largest[0], map.as_slice().iter().copied().fold(0.0, f32::max));
 }

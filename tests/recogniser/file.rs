@@ -1,4 +1,4 @@
-//! Model files: those of version 1, and damaged ones.
+//! Model files: those of each version, and damaged ones.
 
 use proptest::prelude::*;
 use ventral::host::ModelBuf;
@@ -15,10 +15,11 @@ static STANDARD_F32: &[u8] = include_model!("../fixtures/standard-f32-v1.ventral
 static TINY: &[u8] = include_model!("../fixtures/tiny-v1.ventral");
 static LARGE: &[u8] = include_model!("../fixtures/large-v1.ventral");
 static PAPER: &[u8] = include_model!("../fixtures/paper-v1.ventral");
+static UNLINKED: &[u8] = include_model!("../fixtures/standard-v2.ventral");
 static FILES: [&[u8]; 5] = [STANDARD, STANDARD_F32, TINY, LARGE, PAPER];
 
 #[test]
-fn version_1_files_give_their_answers_and_are_saved_unchanged() {
+fn released_files_give_their_answers_and_are_saved_unchanged() {
     fn check<P: Preset<'static>>(file: &'static [u8], expected: &[(&str, u16)], tolerance: u16) {
         let recogniser = Recogniser::<P>::open(file).unwrap();
         for found in on_every_backend(|| answer(&recogniser, &symbol("plus", 11))) {
@@ -35,6 +36,7 @@ fn version_1_files_give_their_answers_and_are_saved_unchanged() {
     }
     check::<Standard>(STANDARD, &[("plus", 943), ("zed", 0), ("box", 0)], 0);
     check::<Standard<f32>>(STANDARD_F32, &[("plus", 864), ("box", 0)], 1);
+    check::<Standard>(UNLINKED, &[("p", 807), ("z", 0)], 0);
     check::<Tiny>(TINY, &[("plus", 997), ("box", 3), ("zed", 0)], 0);
     check::<Large>(LARGE, &[("plus", 1000), ("zed", 221), ("box", 0)], 0);
     check::<Literal>(PAPER, &[("plus", 971), ("box", 919), ("zed", 270)], 0);

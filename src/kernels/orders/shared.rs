@@ -3,7 +3,7 @@
 
 use super::weights::unit_weight;
 use crate::kernels::job::Parameters;
-use crate::kernels::terms::{Sum, Term};
+use crate::kernels::terms::{Sum, Term, join_each};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
 /// The most placements, and the most frames, in a tile. Its responses are finished this many at a time.
@@ -95,27 +95,14 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
         for index in 0..SIDE {
             totals[index] = term.settle(s, sums.as_flattened()[SIDE * first + index])[0];
         }
-        let mut words = [0; MAX_LANES];
-        s.store_words(term.response(s, [join_lanes(s, term, totals), s.zero()]), &mut words);
+        let (mut total, mut words) = ([join_each(s, term, totals, SIDE), s.zero()], [0; MAX_LANES]);
+        for round in 1..const { S::LANES.ilog2().saturating_sub(1) } {
+            total = term.join(s, total, [s.upper_lanes(total[0], S::LANES >> round), s.zero()]);
+        }
+        s.store_words(term.response(s, total), &mut words);
         for index in 0..SIDE {
             let response = SIDE * first + index;
             responses.at([0, response / FRAMES, response % FRAMES])[0] = words[index];
         }
     }
-}
-
-/// Lane `i` of the result joins all lanes of vector `i`.
-#[cfg_attr(optimised, inline(always))]
-fn join_lanes<S: Simd, T: Term>(s: S, term: T, [a, b, c, d]: [S::Vector; SIDE]) -> S::Vector {
-    macro_rules! join {
-        ($pair:expr) => {{
-            let [a, b] = $pair;
-            term.join(s, [a, s.zero()], [b, s.zero()])[0]
-        }};
-    }
-    let mut total = join!(s.interleave(join!(s.interleave(a, c)), join!(s.interleave(b, d))));
-    for round in 2..const { S::LANES.ilog2() } {
-        total = join!([total, s.upper_lanes(total, S::LANES >> (round - 1))]);
-    }
-    total
 }

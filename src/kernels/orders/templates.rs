@@ -35,8 +35,10 @@ pub fn across_templates<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, resp
             sweep::<S, T, 1, 4, false>(s, job, blocks, lane, responses)
         } else if const { S::REGISTERS > 16 } {
             sweep::<S, T, 4, 4, false>(s, job, blocks, lane, responses)
-        } else if const { T::ELEMENT_BYTES == 4 } {
+        } else if const { T::ELEMENT_BYTES == 4 && !T::HOLDS_CONSTANTS } {
             sweep::<S, T, 6, 2, false>(s, job, blocks, lane, responses)
+        } else if const { T::ELEMENT_BYTES == 4 } {
+            sweep::<S, T, 5, 2, false>(s, job, blocks, lane, responses)
         } else {
             sweep::<S, T, 4, 2, false>(s, job, blocks, lane, responses)
         };

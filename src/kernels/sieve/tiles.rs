@@ -2,7 +2,9 @@
 //! across lanes.
 
 use crate::kernels::job::Parameters;
-use crate::kernels::terms::{ByteAbsolute, ByteLargest, ByteSquare, Largest, Power, Sum, Term};
+use crate::kernels::terms::{
+    ByteAbsolute, ByteLargest, ByteSquare, Largest, Power, Sum, Term, join_each,
+};
 use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, dispatch};
 
 /// Takes a query and examples of its length, back to back. It fills whole vectors of responses; any
@@ -98,7 +100,7 @@ fn compare<S: Simd, T: Term, const MERGES: usize, const STREAMS: bool>(
                 let sum = term.add(s, sums[row], s.and(rows[row], mask), tail, unit);
                 rows[row] = term.settle(s, sum)[0];
             }
-            totals::<S, T>(s, term, rows, S::LANES >> MERGES)
+            join_each(s, term, rows, S::LANES >> MERGES)
         }};
     }
     let tiles = responses.len() / S::LANES;
@@ -129,25 +131,4 @@ fn compare<S: Simd, T: Term, const MERGES: usize, const STREAMS: bool>(
         }
         examples = &examples[advance.min(examples.len() - len)..];
     }
-}
-
-/// Each join of the first `count` vectors halves an example's lanes, until lane `i` has the total of
-/// example `i`.
-#[inline(always)]
-fn totals<S: Simd, T: Term>(
-    s: S,
-    term: T,
-    mut sums: [S::Vector; MAX_LANES],
-    count: usize,
-) -> S::Vector {
-    macro_rules! halve {
-        ($($half:literal)*) => {$(
-            for row in 0..if $half < count { $half } else { 0 } {
-                let [low, high] = s.interleave(sums[row], sums[row + $half]);
-                sums[row] = term.join(s, [low, s.zero()], [high, s.zero()])[0];
-            }
-        )*};
-    }
-    halve!(8 4 2 1);
-    sums[0]
 }

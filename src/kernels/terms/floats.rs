@@ -57,6 +57,7 @@ impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
     const JOIN: Join = Join::AddFloats;
     const COST: Cost = if WEIGHTED { Cost::Medium } else { Cost::Light };
     const WEIGHTED: bool = WEIGHTED;
+    const HOLDS_CONSTANTS: bool = P % 2 == 1;
     const STACKS_IN: Option<usize> = if P <= 2 && !WEIGHTED { Some(32) } else { None };
     subtracts_directly!();
 

@@ -48,6 +48,8 @@ pub trait Term: Copy {
     const EXPANDED: bool = false;
     /// The registers it takes to share loads between rows, for a step so cheap that this pays.
     const STACKS_IN: Option<usize> = None;
+    /// Whether a step of floats keeps registers for constants, which leaves fewer for a tile.
+    const HOLDS_CONSTANTS: bool = false;
     /// Whether every backend must add in the same order, to round alike.
     const ORDERED: bool = false;
     /// The same sum as a microcontroller's tiles know it.
@@ -122,4 +124,25 @@ pub trait Term: Copy {
     fn expand_word(response: u32, _header: u32, _energy: u32) -> u32 {
         response
     }
+}
+
+/// Joins the first `count` vectors, a power of two, into one whose lane `i` has a part of vector
+/// `i % count`. Each round halves the vectors and the lanes that each of them has.
+#[cfg_attr(optimised, inline(always))]
+pub fn join_each<S: Simd, T: Term, const N: usize>(
+    s: S,
+    term: T,
+    mut totals: [S::Vector; N],
+    count: usize,
+) -> S::Vector {
+    macro_rules! halve {
+        ($($half:literal)*) => {$(
+            for first in 0..if $half < count { $half } else { 0 } {
+                let [low, high] = s.interleave(totals[first], totals[first + $half]);
+                totals[first] = term.join(s, [low, s.zero()], [high, s.zero()])[0];
+            }
+        )*};
+    }
+    halve!(8 4 2 1);
+    totals[0]
 }

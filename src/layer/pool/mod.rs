@@ -45,7 +45,7 @@ pub struct Pool<K = Pooling, A = Region> {
 }
 
 impl Pool {
-    /// The scratch for pooling a map of `T` and this shape.
+    /// The scratch with which pooling a map of `T` and this shape is fastest.
     ///
     /// # Panics
     /// If the region does not fit the map; in a constant, that stops the build.
@@ -203,6 +203,13 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
         let task = &self.task(input.shape())?;
         let output = output.shaped(task.output)?;
         let Routes { tiles, parts, scratch: needed } = task.routes::<T>();
+        // Streaming is slower, but may need less.
+        if scratch.len() < needed
+            && let streamed = Streamed::new::<T>(task)
+            && let Ok(arena) = Arena::new("the scratch", &mut *scratch, streamed.scratch())
+        {
+            return streamed.run(task, input, output, arena);
+        }
         let arena = Arena::new("the scratch", scratch, needed)?;
         if let Some(kernels) = small::Kernels::new::<T, O>(task, &output) {
             kernels.run(task, input, output)
@@ -220,7 +227,10 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
 #[inline]
 fn write<T: Pixel, O: Element>(backend: Backend, task: &Task, pooled: &[u32], target: MapMut<O>) {
     let count = if matches!(task.pooling, Pooling::Mean) { task.members() as u32 } else { 1 };
-    let readout = &Readout { count, full_scale: full_scale::<T>(), ..Readout::PLAIN };
+    // A few units in the last place make a mean of bytes that lies halfway round up.
+    let scale =
+        if count > 1 && (T::KIND, O::KIND) == (Kind::U8, Kind::U8) { 1.0 + 1e-6 } else { 1.0 };
+    let readout = &Readout { count, scale, full_scale: full_scale::<T>(), ..Readout::PLAIN };
     for_each_run(target, |start, run| {
         if T::KIND == Kind::U8 && matches!(task.pooling, Pooling::Min | Pooling::Max) {
             let bytes = &cast_slice::<u32, u8>(pooled)[start..];

@@ -23,10 +23,10 @@ use crate::simd::{MAX_LANES, Simd};
 #[inline(always)]
 pub fn blocks<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mut [u32]) {
     // A block of a few templates leaves most lanes idle, where placements would fill them all.
-    if const { matches!(T::COST, Cost::Light) && S::LANES >= 8 } && blocks.count <= BLOCK / 2 {
+    if const { together::<S, T>() > 1 } && blocks.count <= BLOCK / 2 {
         let (places, steps) =
             (job.placements.count() as u64, (job.piece.lines * job.piece.steps) as u64);
-        let together = if S::REGISTERS > 16 { 4 } else { 2 };
+        let together = together::<S, T>();
         let vectors = templates::few_vectors::<S>(job) as u64;
         let count = blocks.count.next_multiple_of(together) as u64;
         if (4 * tiles::<T>(job, S::LANES) * steps + 4 * places) * count
@@ -44,23 +44,35 @@ pub fn blocks<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mu
                     step: 4 * BLOCK,
                     headers: &blocks.words[first..],
                 };
-                let responses = &mut responses[first..];
-                if const { S::REGISTERS > 16 } {
-                    s.enter(
-                        #[inline(always)]
-                        || across_placements::<S, T, 4>(s, job, &few, responses),
-                    );
-                } else {
-                    s.enter(
-                        #[inline(always)]
-                        || across_placements::<S, T, 2>(s, job, &few, responses),
-                    );
-                }
+                several::<S, T>(s, job, &few, &mut responses[first..]);
             }
             return;
         }
     }
     templates::across_templates::<S, T>(s, job, blocks, responses);
+}
+
+/// The templates, or frames of one, that share each load when lanes run across placements.
+const fn together<S: Simd, T: Term>() -> usize {
+    match S::REGISTERS {
+        _ if !matches!(T::COST, Cost::Light) || S::LANES < 8 || !T::READS_TEMPLATE => 1,
+        ..=16 => 2,
+        _ => 4,
+    }
+}
+
+/// Compares that many with every placement.
+fn several<S: Simd, T: Term>(s: S, job: &Job, few: &Few, responses: &mut [u32]) {
+    s.enter(
+        #[inline(always)]
+        || {
+            if const { together::<S, T>() == 4 } {
+                across_placements::<S, T, 4>(s, job, few, responses)
+            } else {
+                across_placements::<S, T, 2>(s, job, few, responses)
+            }
+        },
+    );
 }
 
 /// Compares one template with every placement, in whichever order takes fewer vector steps.
@@ -112,18 +124,26 @@ fn after_rows<S: Simd, T: Term>(
     if const { T::ELEMENT_BYTES != 2 && (S::LANES > 1 || T::ORDERED) }
         && placements_are_cheaper::<S, T>(job)
     {
-        for frame in 0..job.frames.0 {
+        let mut frame = 0;
+        while frame < job.frames.0 {
             let few = Few {
                 bytes: &template.bytes[frame * job.frames.1..],
-                template_step: 0,
+                template_step: job.frames.1,
                 line_stride: template.line_stride,
                 step: 4,
                 headers: &[],
             };
-            s.enter(
-                #[inline(always)]
-                || across_placements::<S, T, 1>(s, job, &few, &mut responses[frame..]),
-            );
+            let responses = &mut responses[frame..];
+            if const { together::<S, T>() > 1 } && job.frames.0 - frame >= together::<S, T>() {
+                several::<S, T>(s, job, &few, responses);
+                frame += together::<S, T>();
+            } else {
+                s.enter(
+                    #[inline(always)]
+                    || across_placements::<S, T, 1>(s, job, &few, responses),
+                );
+                frame += 1;
+            }
         }
     } else {
         s.enter(

@@ -1,5 +1,5 @@
 //! Each backend's share of the core's measured peak, on the paper's model and on single layers; the
-//! gain from two threads; what run-time shapes cost; and how time grows with the job.
+//! gain from two threads; and how time grows with the job.
 
 mod support;
 
@@ -75,21 +75,8 @@ fn layer_shares<T: Pixel>(rate: f64, windows: &[(usize, usize, usize)]) {
     }
 }
 
-fn shapes_and_growth() {
+fn growth() {
     let random = &mut Random::new(0);
-    let (mut storage, image) =
-        (vec![0; 1 << 16], Map::<u8, 14, 14>::from_fn(|y, x, _| (y * x) as u8));
-    let templates =
-        Templates::<u8, 32, 4, 4>::from_fn(&mut storage, |at| at.template as f32 / 32.0).unwrap();
-    let (sized, mut output, mut scratch) = (
-        Layer::new(templates, L2).pool(Min, Square::<5>),
-        Map::<u8, 7, 7, 32>::zeros(),
-        vec![0; 1 << 16],
-    );
-    let constant = median_micros(
-        &mut || sized.apply(black_box(&image), black_box(&mut output), &mut scratch).unwrap(),
-        0.02,
-    );
     let mut run_time = |side, count| {
         let bank = BankBuf::pack(&vec![uniform::<u8>(Shape::new(4, 4, 1), random); count]).unwrap();
         let layer = Layer::new(bank, Lp::new(black_box(2.0)).unwrap())
@@ -98,10 +85,6 @@ fn shapes_and_growth() {
         let bytes = layer.scratch_bytes(image.shape()).unwrap();
         (median_micros(&mut encoding::<u8, _>(layer, image), 0.02), bytes)
     };
-    println!(
-        "a small layer takes {constant:.2} us with const shapes and {:.2} us with run-time ones",
-        run_time(14, 32).0
-    );
     for (side, count) in [(100, 100), (316, 100), (100, 1000)] {
         let (micros, bytes) = run_time(side, count);
         println!("{side}x{side} with {count} templates: {micros:.0} us, {bytes} bytes of scratch");
@@ -119,7 +102,7 @@ fn main() {
             &[(1, 1, 128), (11, 12, 1), (3, 3, 16), (7, 7, 3), (3, 3, 64), (32, 32, 64)],
         );
     }
-    shapes_and_growth();
+    growth();
     for backend in Backend::available() {
         backend.force();
         let rates = peak::multiply_rates(backend);

@@ -235,6 +235,8 @@ impl<'a, T: Copy> MapMut<'a, T> {
     }
 
     /// This output as a map of `shape`: it has that shape, or is one cell of as many elements.
+    // Returned through memory, the view stalls its first use. A small chip would rather save flash.
+    #[cfg_attr(all(portable_backend, optimised), inline(always))]
     pub(crate) fn shaped(self, shape: Shape) -> Result<Self> {
         if (self.shape.height, self.shape.width) == (1, 1) {
             same("the output's length", shape.len(), self.shape.channels)?;

@@ -12,9 +12,8 @@ use crate::classify::{Examples, Neighbour, Screen};
 use crate::element::Pixel;
 use crate::error::{Result, same};
 use crate::kernels::catalog::{self, Kernel};
-use crate::kernels::job::{
-    BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, Single, shift_for,
-};
+use crate::kernels::energy::NO_TEMPLATE;
+use crate::kernels::job::{BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, shift_for};
 use crate::kernels::readout::Root;
 use crate::kernels::sieve::Margin;
 use crate::kernels::sieve::lanes::{Sieve, pack};
@@ -129,8 +128,7 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
                 job.placements.bytes = padded.insert([bytes, &[0; 3]].concat());
             }
             if expanded {
-                let nothing = Single { bytes: &[], line_stride: 0, header: 0 };
-                catalog::u8_expansion_energy(&job, &nothing, &mut energies);
+                catalog::u8_expansion_energy(&job, &NO_TEMPLATE, &mut energies);
             }
             (job.piece, job.energies) = (kernel.joiner.first_piece(job.window, false), &energies);
             for group in (0..nearest.len()).step_by(GROUP) {

@@ -111,7 +111,8 @@ pub fn inverse_u8_lengths(job: &Job, inverses: &mut [u32], lines: &mut [u32]) {
     invert_roots(job, inverses, (1 << job.parameters.shift) as f32);
 }
 
-const NO_TEMPLATE: Single = Single { bytes: &[], line_stride: 0, header: 0 };
+/// For the kernels that sum squares, which read no template.
+pub const NO_TEMPLATE: Single = Single { bytes: &[], line_stride: 0, header: 0 };
 
 /// Neighbouring rows of placements share lines, so each line of the map is summed once.
 fn of_lines<'a>(job: &Job<'a>) -> Job<'a> {

@@ -14,7 +14,8 @@ type Picker = fn(Backend, &[u8], &mut [u8]);
 pub fn dense(folder: Folder, planes: usize, fold: &Fold, source: &[u8], target: &mut [u8]) {
     const ROOM: usize = 2048;
     let Fold { rows, runs: (runs, step), run_bytes, .. } = *fold;
-    if step == run_bytes || step > THIN || runs < 8 {
+    // One lane has nothing to fill.
+    if !cfg!(portable_backend) || step == run_bytes || step > THIN || runs < 8 {
         return folder(fold, source, target);
     }
     // Only the planes in use are cleared, which matters on a small map.
@@ -105,11 +106,7 @@ pub fn regrouped(folder: Folder, _planes: usize, fold: &Fold, source: &[u8], tar
     const LONGEST_CELL: usize = 32;
     let (members, cell) = fold.members;
     if fold.runs.0 > 1 || cell > LONGEST_CELL || members < LONG {
-        return if cfg!(portable_backend) {
-            dense(folder, 1, fold, source, target)
-        } else {
-            folder(fold, source, target)
-        };
+        return dense(folder, 1, fold, source, target);
     }
     // Folds `members` cells onto `kept`, leaving those and the ones left over.
     let shorten = |members: usize, kept: usize, source: &[u8], target: &mut [u8]| {
@@ -153,11 +150,7 @@ pub fn regrouped_softly<const FUSED: bool>(
     const ROOM: usize = ROWS * STRETCH;
     let (members, cell) = fold.members;
     if fold.runs.0 > 1 || cell > STRETCH / 4 || members < LONG {
-        return if cfg!(portable_backend) {
-            dense(folder, planes, fold, source, target)
-        } else {
-            folder(fold, source, target)
-        };
+        return dense(folder, planes, fold, source, target);
     }
     let (kept, merge) = (STRETCH / cell, if FUSED { soft::merge } else { soft::merge_alike });
     let (stretches, left, stretch) = (members / kept, members % kept, kept * cell);

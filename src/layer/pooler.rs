@@ -53,12 +53,7 @@ impl Folders {
             (Pooling::Mean, Floats | FloatsAlike) => thin::regrouped,
             (Pooling::Soft(_), Floats) => thin::regrouped_softly::<true>,
             (Pooling::Soft(_), FloatsAlike) => thin::regrouped_softly::<false>,
-            _ if !cfg!(portable_backend) => {
-                |folder: Folder, _, fold: &Fold, source: &[u8], target: &mut [u8]| {
-                    folder(fold, source, target)
-                }
-            }
-            (Pooling::Min | Pooling::Max, _) => thin::regrouped,
+            (Pooling::Min | Pooling::Max, _) if cfg!(portable_backend) => thin::regrouped,
             _ => thin::dense,
         };
         let Pooling::Soft(beta) = pooling else {

@@ -10,6 +10,7 @@ mod templates;
 mod weights;
 
 pub use elements::pair;
+pub use weights::unit_weight;
 
 use bytemuck::cast_slice;
 use placements::{Few, across_placements};

@@ -2,6 +2,7 @@
 //! across lanes.
 
 use crate::kernels::job::Parameters;
+use crate::kernels::orders::unit_weight;
 use crate::kernels::terms::{
     ByteAbsolute, ByteLargest, ByteSquare, Largest, Power, Sum, Term, join_each,
 };
@@ -65,7 +66,7 @@ fn compare<S: Simd, T: Term, const MERGES: usize, const STREAMS: bool>(
     responses: &mut [u32],
 ) {
     let (term, len) = (T::new(&Parameters::NONE), query.len());
-    let unit = s.splat(if T::ELEMENT_BYTES == 4 { 1f32.to_bits() } else { T::UNIT_WEIGHT });
+    let unit = s.splat(unit_weight::<T>(&Parameters::NONE));
     let whole = if MERGES > 0 { 0 } else { (len - 1) / S::BYTES * S::BYTES };
     let mut tail = s.load_first(&query[whole..], len - whole);
     let mut mask = s.load_first(&[u8::MAX; 4 * MAX_LANES], len - whole);

@@ -71,7 +71,8 @@ impl Parts {
             (count, cells) = (count + 1, cells - region.height * columns);
         }
         let all = Fold::new(backend, (count, cell), (1, 0), cell);
-        passes.folder::<T>(count)(&all, results, cast_slice_mut(passes.pooled));
+        // Sums of bytes may round from here on, so they take the fold of many, whose order is fixed.
+        passes.folder::<T>(usize::MAX)(&all, results, cast_slice_mut(passes.pooled));
         passes.write::<T, O>(output);
         Ok(())
     }

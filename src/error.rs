@@ -1,4 +1,4 @@
-//! The crate's one error type.
+//! The crate's errors.
 
 use core::fmt;
 
@@ -59,6 +59,13 @@ pub enum Error {
         /// How many entries it holds.
         capacity: usize,
     },
+    /// An opened recogniser was asked to learn or forget before it was given memory.
+    ReadOnly,
+    /// A label is empty, or longer than 255 bytes.
+    LabelLength {
+        /// Its length in UTF-8.
+        bytes: usize,
+    },
     /// An image to learn from shows nothing.
     Blank,
     /// A model file cannot be used.
@@ -106,6 +113,45 @@ impl fmt::Display for ModelError {
     }
 }
 
+/// Why a model was not saved to flash, whose driver has errors of type `E`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum SaveError<E> {
+    /// The driver failed.
+    Device(E),
+    /// The flash writes or reads in units of this many bytes, which is not 1 to 256.
+    WriteSize(usize),
+    /// The slot has too few sectors for the file.
+    SlotTooSmall {
+        /// The bytes of the sectors that would do.
+        needed: usize,
+        /// The slot's bytes.
+        found: usize,
+    },
+    /// The slot holds the file that the recogniser was opened from, and still reads.
+    SlotInUse,
+    /// The file that the recogniser was opened from has been overwritten, so its templates are lost.
+    SourceChanged,
+    /// The flash reads back other bytes than were written, as when it is worn.
+    NotStored,
+}
+
+impl<E: fmt::Debug> fmt::Display for SaveError<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Device(error) => write!(f, "the flash failed: {error:?}"),
+            Self::WriteSize(bytes) => write!(f, "a write size of {bytes} is not 1 to 256 bytes"),
+            Self::SlotTooSmall { needed, found } => {
+                write!(f, "the slot has {found} bytes but needs {needed}")
+            }
+            Self::SlotInUse => f.write_str("the slot holds the opened model; save to another"),
+            Self::SourceChanged => f.write_str("the opened model file has been overwritten"),
+            Self::NotStored => f.write_str("the flash does not hold what was written"),
+        }
+    }
+}
+
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
@@ -130,6 +176,12 @@ impl fmt::Display for Error {
                 write!(f, "there is not enough memory for {bytes} bytes")
             }
             Self::Full { capacity } => write!(f, "the store is full, at {capacity} entries"),
+            Self::ReadOnly => {
+                f.write_str("the recogniser has no memory to learn in; call with_memory or on_heap")
+            }
+            Self::LabelLength { bytes } => {
+                write!(f, "a label must have 1 to 255 bytes, but has {bytes}")
+            }
             Self::Blank => f.write_str("the image is blank"),
             Self::Model(error) => error.fmt(f),
         }
@@ -138,6 +190,7 @@ impl fmt::Display for Error {
 
 impl core::error::Error for Error {}
 impl core::error::Error for ModelError {}
+impl<E: fmt::Debug> core::error::Error for SaveError<E> {}
 
 /// Returns the error unless the condition holds. Unlike `?`, this works in a `const fn`.
 macro_rules! ensure {

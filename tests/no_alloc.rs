@@ -1,6 +1,7 @@
 //! Nothing outside `host` touches the heap, even when the `std` feature is on.
 
 use std::hint::black_box;
+use std::sync::{Mutex, PoisonError};
 
 use ventral::classify::Store;
 use ventral::models::Paper;
@@ -12,9 +13,11 @@ use ventral::{
     Pixel, Recogniser, Result, SoftMin, Square, Standard, Templates, Tiny, distance,
 };
 
-/// Counts this thread's allocations alone, so the tests may run side by side.
+/// Counts this thread's allocations alone. Forcing a backend is global, so the tests take turns.
 #[track_caller]
 fn assert_never_allocates(mut work: impl FnMut() -> Result<()>) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     for backend in Backend::available() {
         let run = || {
             backend.force();

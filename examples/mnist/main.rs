@@ -8,6 +8,8 @@ mod few_shot;
 mod invariance;
 mod models;
 mod options;
+#[path = "../support/output.rs"]
+mod output;
 mod paper;
 mod report;
 mod statistics;

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use ventral::{Backend, Lp};
 
 use crate::data::Data;
+use crate::output::Output;
 use crate::report::note;
 
 #[derive(Args)]
@@ -69,7 +70,7 @@ impl Setup {
     /// Writes a file into the output folder.
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
         let path = self.out.join(name);
-        fs::write(&path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+        Output::new(&path, &self.data.files)?.write(contents.as_ref())?;
         note(format!("Wrote {}", path.display()));
         Ok(())
     }

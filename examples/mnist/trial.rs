@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use ventral::Recogniser;
-use ventral::recognise::{Confidence, Preset};
+use ventral::recognise::{Confidence, NeedsMemory, Preset};
 
 use crate::data::Split;
 use crate::report::progress;
@@ -19,7 +19,7 @@ pub struct Answer {
 }
 
 pub fn taught<'a, P: Preset<'a>>(
-    recogniser: Recogniser<'a, P>,
+    recogniser: NeedsMemory<'a, P>,
     train: &Split,
     examples: &[usize],
 ) -> Result<Recogniser<'a, P>> {

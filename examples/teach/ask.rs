@@ -1,6 +1,5 @@
 //! The commands that read a model.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,8 @@ use comfy_table::{Table, presets::ASCII_MARKDOWN};
 use ventral::format::Header;
 use ventral::recognise::Confidence;
 
+use crate::confusions::Confusions;
+use crate::labels::{UNKNOWN, normal, one_line, path_on_one_line};
 use crate::model::{self, Model};
 use crate::pictures::{self, LONGEST_SIDE, Picture};
 use crate::{ModelPath, note};
@@ -24,6 +25,17 @@ struct Judge {
 }
 
 impl Judge {
+    fn with_model(&self, work: impl FnOnce(&dyn Model) -> Result<()>) -> Result<()> {
+        model::with(&self.path.model, |model| {
+            ensure!(
+                !self.reject || model.classes().iter().all(|(label, _)| *label != UNKNOWN),
+                "the model has a class named `{UNKNOWN}`, which could not be told from a rejection; \
+                 teach it under another name, or leave out --reject"
+            );
+            work(model)
+        })
+    }
+
     /// The label, or `None` for unknown. A blank picture matches nothing, so the first class wins the tie.
     fn answer(&self, model: &dyn Model, picture: &Picture) -> Result<(Option<String>, Confidence)> {
         let ranking = model.classify(picture)?;
@@ -35,28 +47,8 @@ impl Judge {
             Some(best) => Some(best.label),
             None => Some(model.classes().first().context("the model has no classes")?.0),
         };
-        Ok((label.map(one_line), ranking.best().map(|best| best.confidence).unwrap_or_default()))
+        Ok((label.map(normal), ranking.best().map(|best| best.confidence).unwrap_or_default()))
     }
-}
-
-/// Keeps a tab or a line break in a folder's name from splitting the output.
-fn one_line(label: &str) -> String {
-    label
-        .chars()
-        .map(
-            |letter| {
-                if letter.is_control() {
-                    letter.escape_default().to_string()
-                } else {
-                    letter.into()
-                }
-            },
-        )
-        .collect()
-}
-
-fn or_unknown(label: &Option<String>) -> &str {
-    label.as_deref().unwrap_or("unknown")
 }
 
 #[derive(Args)]
@@ -70,7 +62,7 @@ pub struct Classify {
 
 impl Classify {
     pub fn run(&self, out: &mut dyn Write) -> Result<()> {
-        model::with(&self.judge.path.model, |model| {
+        self.judge.with_model(|model| {
             let mut failures = 0;
             for path in &self.images {
                 let answer = |picture| {
@@ -80,8 +72,12 @@ impl Classify {
                 };
                 match pictures::read(path, LONGEST_SIDE).and_then(answer) {
                     Ok((label, confidence)) => {
-                        out.write_all(path.as_os_str().as_encoded_bytes())?;
-                        writeln!(out, "\t{}\t{confidence}", or_unknown(&label))?;
+                        out.write_all(&path_on_one_line(path))?;
+                        writeln!(
+                            out,
+                            "\t{}\t{confidence}",
+                            one_line(label.as_deref().unwrap_or(UNKNOWN))
+                        )?;
                     }
                     Err(error) => {
                         note(format!("error: {error:#}"));
@@ -110,36 +106,15 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(&self, out: &mut dyn Write) -> Result<()> {
-        model::with(&self.judge.path.model, |model| {
-            let taught: BTreeSet<_> =
-                model.classes().into_iter().map(|(label, _)| one_line(label)).collect();
-            let mut counts: BTreeMap<String, BTreeMap<Option<String>, usize>> = BTreeMap::new();
-            let (mut right, mut total) = (0, 0);
-            pictures::for_each(
-                &pictures::labelled_files(&self.folder)?,
-                LONGEST_SIDE,
-                |truth, picture| {
-                    let (truth, (label, _)) =
-                        (one_line(truth), self.judge.answer(model, &picture)?);
-                    // For a class that was never taught, the right answer is "unknown".
-                    right += usize::from(label.as_ref() == taught.get(&truth));
-                    total += 1;
-                    *counts.entry(truth).or_default().entry(label).or_default() += 1;
-                    Ok(())
-                },
-            )?;
-            let columns: Vec<_> =
-                taught.into_iter().map(Some).chain(self.judge.reject.then_some(None)).collect();
-            let mut table =
-                table(["shown \\ named"].into_iter().chain(columns.iter().map(or_unknown)));
-            for (truth, row) in counts {
-                let cells = columns
-                    .iter()
-                    .map(|label| row.get(label).map_or(".".to_owned(), usize::to_string));
-                table.add_row([truth].into_iter().chain(cells));
-            }
-            let percent = 100.0 * right as f64 / total as f64;
-            Ok(writeln!(out, "{table}\n\n{right} of {total} right: {percent:.1}%")?)
+        self.judge.with_model(|model| {
+            let mut confusions =
+                Confusions::new(model.classes().iter().map(|(label, _)| normal(label)).collect());
+            let files = pictures::labelled_files(&self.folder)?;
+            pictures::for_each(&files, LONGEST_SIDE, |shown, picture| {
+                confusions.record(shown, self.judge.answer(model, &picture)?.0);
+                Ok(())
+            })?;
+            Ok(writeln!(out, "{}", confusions.summary(self.judge.reject))?)
         })
     }
 }
@@ -171,7 +146,7 @@ pub fn info(path: &Path, out: &mut dyn Write) -> Result<()> {
     })
 }
 
-fn table<'a>(header: impl IntoIterator<Item = &'a str>) -> Table {
+pub fn table(header: impl IntoIterator<Item: ToString>) -> Table {
     let mut table = Table::new();
     table.load_style(ASCII_MARKDOWN).set_header(header);
     table

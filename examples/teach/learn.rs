@@ -1,15 +1,18 @@
 //! The commands that write a model.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use ventral::host::fit_tiny;
 use ventral::{Recogniser, Standard, prepare};
 
+use crate::ModelPath;
+use crate::destination::Destination;
+use crate::labels::{check_teachable, normal};
 use crate::model::{self, Model};
 use crate::pictures::{self, LONGEST_SIDE, Labelled};
-use crate::{ModelPath, note};
 
 #[derive(Args)]
 pub struct Learn {
@@ -43,7 +46,8 @@ enum Ink {
 
 impl Learn {
     pub fn run(&self) -> Result<()> {
-        let (files, path) = (pictures::labelled_files(&self.folder)?, &self.path.model);
+        let files = pictures::labelled_files(&self.folder)?;
+        let to = Destination::to_replace(&self.path.model)?;
         let ink = match self.ink {
             None => prepare::Ink::Either,
             Some(Ink::Dark) => prepare::Ink::Dark,
@@ -51,47 +55,60 @@ impl Learn {
         };
         match self.preset {
             Choice::Standard => {
-                teach(&mut Recogniser::<Standard>::new().with_ink(ink).on_heap(), &files, path)
+                teach(&mut Recogniser::<Standard>::new().with_ink(ink).on_heap(), &files, to)
             }
             Choice::StandardF32 => {
-                teach(&mut Recogniser::<Standard<f32>>::new().with_ink(ink).on_heap(), &files, path)
+                teach(&mut Recogniser::<Standard<f32>>::new().with_ink(ink).on_heap(), &files, to)
             }
             Choice::Tiny => {
                 ensure!(self.ink.is_none(), "--ink is for the standard preset");
-                fit(&files, path)
+                fit(&files, to)
             }
         }
     }
 }
 
-fn teach(model: &mut dyn Model, files: &[Labelled], path: &Path) -> Result<()> {
-    pictures::for_each(files, LONGEST_SIDE, |label, picture| Ok(model.learn(&picture, label)?))?;
-    save(model, path)
+fn teach(model: &mut dyn Model, files: &[Labelled], to: Destination) -> Result<()> {
+    files.iter().try_for_each(|file| check_teachable(&file.label))?;
+    let spellings = Spellings::of(model);
+    pictures::for_each(files, LONGEST_SIDE, |label, picture| {
+        Ok(model.learn(&picture, spellings.stored(label))?)
+    })?;
+    to.save(model)
 }
 
-fn fit(files: &[Labelled], path: &Path) -> Result<()> {
+/// A model's labels by their normal form. A program, or an earlier release, may have stored another.
+struct Spellings(HashMap<String, Vec<String>>);
+
+impl Spellings {
+    fn of(model: &dyn Model) -> Self {
+        let mut spellings = HashMap::<_, Vec<_>>::new();
+        for (label, _) in model.classes() {
+            spellings.entry(normal(label)).or_default().push(label.to_owned());
+        }
+        Self(spellings)
+    }
+
+    fn all(&self, normal: &str) -> &[String] {
+        self.0.get(normal).map_or(&[], Vec::as_slice)
+    }
+
+    fn stored<'a>(&'a self, normal: &'a str) -> &'a str {
+        self.all(normal).first().map_or(normal, String::as_str)
+    }
+}
+
+fn fit(files: &[Labelled], to: Destination) -> Result<()> {
     /// Fitting holds every picture at once.
     const KEPT_SIDE: u32 = 384;
+    files.iter().try_for_each(|file| check_teachable(&file.label))?;
     let (mut images, mut labels) = (Vec::new(), Vec::new());
     pictures::for_each(files, KEPT_SIDE, |label, picture| {
         images.push(picture);
         labels.push(label.to_owned());
         Ok(())
     })?;
-    save(&Recogniser::<ventral::Tiny>::open(&fit_tiny(&images, &labels)?)?, path)
-}
-
-fn save(model: &dyn Model, path: &Path) -> Result<()> {
-    let (file, classes) = (model.file(), model.classes());
-    model::save(&file, path)?;
-    let examples: usize = classes.iter().map(|(_, count)| count).sum();
-    note(format!(
-        "Saved {}: {} classes, {examples} stored examples, {} bytes",
-        path.display(),
-        classes.len(),
-        file.len()
-    ));
-    Ok(())
+    to.save(&Recogniser::<ventral::Tiny>::open(&fit_tiny(&images, &labels)?)?)
 }
 
 #[derive(Args)]
@@ -108,23 +125,22 @@ pub struct Add {
 
 impl Add {
     pub fn run(&self) -> Result<()> {
+        let to = Destination::to_change(&self.path.model)?;
         model::with(&self.path.model, |model| {
-            let Some(label) = &self.label else {
+            let Some(label) = self.label.as_deref().map(normal) else {
                 let folders = self.sources.iter().map(|folder| pictures::labelled_files(folder));
                 let folders = folders
                     .collect::<Result<Vec<_>>>()
                     .context("without --label, each path is a folder of classes")?;
-                return teach(
-                    model,
-                    &Vec::from_iter(folders.into_iter().flatten()),
-                    &self.path.model,
-                );
+                return teach(model, &Vec::from_iter(folders.into_iter().flatten()), to);
             };
+            check_teachable(&label)?;
+            let label = Spellings::of(model).stored(&label).to_owned();
             for source in &self.sources {
-                let learnt = model.learn(&pictures::read(source, LONGEST_SIDE)?, label);
+                let learnt = model.learn(&pictures::read(source, LONGEST_SIDE)?, &label);
                 learnt.with_context(|| format!("cannot learn {}", source.display()))?;
             }
-            save(model, &self.path.model)
+            to.save(model)
         })
     }
 }
@@ -140,14 +156,18 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(&self) -> Result<()> {
+        let to = Destination::to_change(&self.path.model)?;
         model::with(&self.path.model, |model| {
+            let spellings = Spellings::of(model);
             for label in &self.labels {
+                let forgotten =
+                    spellings.all(&normal(label)).iter().map(|label| model.forget(label));
                 ensure!(
-                    model.forget(label)? > 0,
+                    forgotten.sum::<ventral::Result<usize>>()? > 0,
                     "the model stores no examples of {label:?}; `teach info` lists its classes"
                 );
             }
-            save(model, &self.path.model)
+            to.save(model)
         })
     }
 }

@@ -1,10 +1,17 @@
 //! Teaches a recogniser symbols from pictures, and asks it about others.
 
 mod ask;
+mod confusions;
+mod destination;
 #[path = "../support/exit.rs"]
 mod exit;
+#[cfg(test)]
+mod file_tests;
+mod labels;
 mod learn;
 mod model;
+#[path = "../support/output.rs"]
+mod output;
 #[path = "../support/picture.rs"]
 mod picture;
 mod pictures;
@@ -26,7 +33,7 @@ use exit::note;
 #[derive(Parser)]
 #[command(name = "teach")]
 enum Command {
-    /// Makes a model from one sub-folder of pictures per class
+    /// Makes a model from one sub-folder of pictures per class; an old one is kept as FILE.bak
     Learn(learn::Learn),
     /// Adds pictures or classes to a model
     Add(learn::Add),
@@ -34,7 +41,7 @@ enum Command {
     Forget(learn::Forget),
     /// Prints each picture's path, best label and confidence, separated by tabs
     Classify(ask::Classify),
-    /// Prints the accuracy and a confusion matrix on one sub-folder of pictures per class
+    /// Prints the accuracy and the confusions on one sub-folder of pictures per class
     Evaluate(ask::Evaluate),
     /// Prints what a model holds, and the flash and RAM that it needs
     Info(ModelPath),

@@ -1,11 +1,10 @@
 //! A recogniser of whichever preset a file holds.
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use atomic_write_file::AtomicWriteFile;
 use ventral::Recogniser;
 use ventral::format::Header;
 use ventral::host::ModelBuf;
@@ -47,11 +46,13 @@ impl<'a, P: Preset<'a>> Model for Recogniser<'a, P> {
     fn classes(&self) -> Vec<(&str, usize)> {
         let mut classes: Vec<(&str, usize)> =
             self.fitted_labels().map(|label| (label, 0)).collect();
+        let mut places: HashMap<_, _> = self.fitted_labels().zip(0..).collect();
         for label in self.example_labels() {
-            match classes.iter_mut().rfind(|(known, _)| *known == label) {
-                Some((_, count)) => *count += 1,
-                None => classes.push((label, 1)),
-            }
+            let place = *places.entry(label).or_insert_with(|| {
+                classes.push((label, 0));
+                classes.len() - 1
+            });
+            classes[place].1 += 1;
         }
         classes
     }
@@ -95,14 +96,4 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
             bail!("it is damaged, or of a later release: its preset is `{}`", tag.escape_ascii())
         }
     }
-}
-
-/// Replaces the file in one step, so that an interrupted save leaves the old model. A link is followed.
-pub fn save(file: &[u8], path: &Path) -> Result<()> {
-    let replace = || {
-        let mut target = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        target.write_all(file)?;
-        target.commit()
-    };
-    replace().with_context(|| format!("cannot save the model to {}", path.display()))
 }

@@ -1,5 +1,6 @@
 //! Pictures and folders of them, as people have them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +11,7 @@ use ventral::prepare::grey_from_rgba;
 use ventral::{AsMap, Shape};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{note, picture};
+use crate::{labels, note, picture};
 
 /// Larger pictures are scaled down to this, which is far more than a recogniser looks at.
 pub const LONGEST_SIDE: u32 = 4096;
@@ -58,17 +59,18 @@ pub fn labelled_files(folder: &Path) -> Result<Vec<Labelled>> {
         name.starts_with('.')
             || ["__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir"].contains(&&*name)
     };
-    let (mut files, mut label) = (Vec::new(), String::new());
+    let (mut files, mut label, mut classes) = (Vec::new(), String::new(), BTreeSet::new());
     let entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
     for entry in entries.into_iter().filter_entry(|entry| !is_clutter(entry)) {
         match entry {
             Err(error) => note(format!("skipped: {error}")),
             Ok(entry) => match (entry.depth(), entry.file_type().is_file()) {
                 (1, false) => {
-                    let name = entry.file_name().to_str().map(str::to_owned);
+                    let name = entry.file_name().to_str().map(labels::normal);
                     label = name.with_context(|| {
                         format!("the name of {:?} is not Unicode; rename it", entry.path())
                     })?;
+                    classes.insert(label.clone());
                 }
                 (1, true) => {
                     note(format!("skipped: {} is in no class's sub-folder", entry.path().display()))
@@ -83,6 +85,10 @@ pub fn labelled_files(folder: &Path) -> Result<Vec<Labelled>> {
         "{} has no sub-folders with files; make one sub-folder of pictures per class",
         folder.display()
     );
+    for file in &files {
+        classes.remove(&file.label);
+    }
+    classes.iter().for_each(|label| note(format!("skipped: the class {label:?} has no files")));
     Ok(files)
 }
 
@@ -94,6 +100,7 @@ pub fn for_each(
 ) -> Result<()> {
     let bar = ProgressBar::new(files.len() as u64).with_finish(ProgressFinish::AndClear);
     let (mut taken, mut square) = (0, [0; 64]);
+    let mut unseen: BTreeSet<_> = files.iter().map(|file| &file.label).collect();
     for Labelled { label, path } in bar.wrap_iter(files.iter()) {
         match read(path, longest_side) {
             Err(error) => bar.suspend(|| note(format!("skipped: {error:#}"))),
@@ -105,10 +112,14 @@ pub fn for_each(
             }
             Ok(picture) => {
                 take(label, picture).with_context(|| format!("cannot use {}", path.display()))?;
+                unseen.remove(label);
                 taken += 1;
             }
         }
     }
     ensure!(taken > 0, "none of the {} files is a picture that shows something", files.len());
+    for label in unseen {
+        note(format!("skipped: the class {label:?} has no usable picture"));
+    }
     Ok(())
 }

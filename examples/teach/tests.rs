@@ -45,20 +45,19 @@ fn draw(
     })
 }
 
-fn plain(symbol: &str) -> RgbaImage {
+pub fn plain(symbol: &str) -> RgbaImage {
     draw(symbol, [64, 64, 32, 32, 26], BLACK, WHITE)
 }
 
 /// Runs a command line in which `@` stands for the folder, and returns what it printed.
-fn teach(folder: &TempDir, arguments: &str) -> Result<String> {
-    let words =
-        arguments.split_whitespace().map(|word| word.replace('@', folder.path().to_str().unwrap()));
+pub fn teach(folder: &TempDir, arguments: &str) -> Result<String> {
+    let words = arguments.split(' ').map(|word| word.replace('@', folder.path().to_str().unwrap()));
     let mut out = Vec::new();
     Command::try_parse_from(["teach".to_owned()].into_iter().chain(words))?.run(&mut out)?;
     Ok(String::from_utf8(out)?)
 }
 
-fn label(folder: &TempDir, arguments: &str) -> String {
+pub fn label(folder: &TempDir, arguments: &str) -> String {
     teach(folder, &format!("classify --model @/model {arguments}"))
         .unwrap()
         .split('\t')
@@ -68,7 +67,7 @@ fn label(folder: &TempDir, arguments: &str) -> String {
 }
 
 /// A model of one plain picture of each symbol, learnt among stray files.
-fn taught() -> TempDir {
+pub fn taught() -> TempDir {
     let folder = tempdir().unwrap();
     let classes = folder.path().join("classes");
     for symbol in SYMBOLS {
@@ -193,7 +192,7 @@ fn a_failure_names_its_cause_and_leaves_the_model() {
         ("info --model @/classes/up/1.PNG", "not a ventral model"),
         ("learn @/missing --model @/model", "cannot read the folder"),
         ("learn @/classes/up --model @/model", "one sub-folder of pictures per class"),
-        ("learn @/classes --model @/missing/model", "cannot save"),
+        ("learn @/classes --model @/missing/model", "folder does not exist"),
         ("add --model @/model --label x @/classes/up/1.PNG @/empty", "as a picture"),
         ("add --model @/model --label x @/huge.pgm", "512 MiB"),
         ("add --model @/model --label x @/classes/up/blank.png", "blank"),

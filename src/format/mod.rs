@@ -3,11 +3,15 @@
 //! [`Recogniser::open`](crate::Recogniser::open) reads it in place and
 //! [`Recogniser::save`](crate::Recogniser::save) writes it. `docs/model-format.md` has the layout.
 
+mod blocks;
 mod read;
+mod seal;
 mod write;
 
+pub(crate) use blocks::{MAX_WRITE_SIZE, write_blocks};
 pub(crate) use read::{MALFORMED, Reader};
-pub(crate) use write::{Writer, write_file};
+pub(crate) use seal::{Seal, Source};
+pub(crate) use write::{Contents, Writer};
 
 use crate::error::{Error, ModelError, Result, ensure};
 

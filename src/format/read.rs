@@ -1,6 +1,6 @@
 //! Taking a model file apart, in place.
 
-use super::{CHECKSUM, Header, Tag};
+use super::{CHECKSUM, Header, Source, Tag};
 use crate::element::Coefficient;
 use crate::error::{Error, ModelError, Result, ensure};
 use crate::prepare::{Ink, Preparation};
@@ -15,20 +15,19 @@ pub struct Reader<'a>(pub &'a [u32]);
 impl<'a> Reader<'a> {
     /// The sections of an undamaged file of this preset and precision. Whatever follows the file,
     /// such as the rest of a page of flash, is ignored.
-    pub fn of_file(bytes: &'a [u8], preset: Tag, pixel_bytes: usize) -> Result<Self> {
+    pub fn of_file(bytes: &'a [u8], preset: Tag, pixel_bytes: usize) -> Result<(Self, Source<'a>)> {
         let header = Header::read(bytes)?;
         let file = bytes.get(..header.file_bytes).ok_or(Error::Model(ModelError::Truncated))?;
         let (checked, checksum) =
             file.split_last_chunk().ok_or(Error::Model(ModelError::Checksum))?;
-        ensure!(
-            CHECKSUM.checksum(checked) == u32::from_le_bytes(*checksum),
-            Error::Model(ModelError::Checksum)
-        );
+        let checksum = u32::from_le_bytes(*checksum);
+        ensure!(CHECKSUM.checksum(checked) == checksum, Error::Model(ModelError::Checksum));
         ensure!(header.preset == preset, Error::Model(ModelError::Other("preset")));
         ensure!(header.pixel_bytes == pixel_bytes, Error::Model(ModelError::Other("precision")));
         ensure!(bytes.as_ptr().addr().is_multiple_of(4), Error::Model(ModelError::Misaligned));
         let sections = checked.get(Header::BYTES..).ok_or(MALFORMED)?;
-        bytemuck::try_cast_slice(sections).map(Self).map_err(|_| MALFORMED)
+        let sections = bytemuck::try_cast_slice(sections).map_err(|_| MALFORMED)?;
+        Ok((Self(sections), Source { checked, checksum }))
     }
 
     pub fn words(&mut self, count: usize) -> Result<&'a [u32]> {

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 
-use super::{CHECKSUM, Header, MAGIC, Tag};
+use super::{CHECKSUM, Header, MAGIC, Seal, Tag};
 use crate::element::Coefficient;
 use crate::prepare::Preparation;
 use crate::templates::{Bank, BankShape};
@@ -10,26 +10,36 @@ use crate::templates::{Bank, BankShape};
 /// Takes a file's sections in order.
 pub struct Writer<'a>(&'a mut dyn FnMut(&[u32]));
 
-/// Hands `sink` a whole file. `sections` runs twice, first to find the length.
-pub fn write_file(
-    version: u32,
-    preset: Tag,
-    pixel_bytes: usize,
-    sections: &dyn Fn(&mut Writer),
-    sink: &mut dyn FnMut(&[u8]),
-) {
-    let mut file_bytes = Header::BYTES + size_of::<u32>();
-    sections(&mut Writer(&mut |words| file_bytes += size_of_val(words)));
+/// All that a file is made from. `sections` runs once for each pass over the file.
+pub struct Contents<'a> {
+    pub version: u32,
+    pub preset: Tag,
+    pub pixel_bytes: usize,
+    pub sections: &'a dyn Fn(&mut Writer),
+}
 
-    let mut checksum = CHECKSUM.digest();
-    let mut put = |bytes: &[u8]| {
-        checksum.update(bytes);
-        sink(bytes);
-    };
-    put(&MAGIC);
-    put(cast_slice(&[version, u32::from_le_bytes(preset), pixel_bytes as u32, file_bytes as u32]));
-    sections(&mut Writer(&mut |words| put(cast_slice(words))));
-    sink(&checksum.finalize().to_le_bytes());
+impl Contents<'_> {
+    /// It is taken before any byte is written, as writing may destroy what the sections borrow.
+    pub fn seal(&self) -> Seal {
+        let mut file_bytes = Header::BYTES + size_of::<u32>();
+        (self.sections)(&mut Writer(&mut |words| file_bytes += size_of_val(words)));
+        let mut checksum = CHECKSUM.digest();
+        self.write_checked(file_bytes, &mut |bytes| checksum.update(bytes));
+        Seal { file_bytes, checksum: checksum.finalize() }
+    }
+
+    /// Hands `sink` the whole file.
+    pub fn write(&self, seal: Seal, sink: &mut dyn FnMut(&[u8])) {
+        self.write_checked(seal.file_bytes, sink);
+        sink(&seal.checksum.to_le_bytes());
+    }
+
+    fn write_checked(&self, file_bytes: usize, sink: &mut dyn FnMut(&[u8])) {
+        let preset = u32::from_le_bytes(self.preset);
+        sink(&MAGIC);
+        sink(cast_slice(&[self.version, preset, self.pixel_bytes as u32, file_bytes as u32]));
+        (self.sections)(&mut Writer(&mut |words| sink(cast_slice(words))));
+    }
 }
 
 impl Writer<'_> {

@@ -14,8 +14,6 @@ pub enum Memory<'a> {
 impl Memory<'_> {
     /// The most words of records, so that a file's length fits its header.
     const MOST_WORDS: usize = 1 << 28;
-    const READ_ONLY: Error =
-        Error::Parameter("the recogniser has no memory to learn in; call with_memory or on_heap");
 
     #[inline]
     pub fn words(&self) -> &[u32] {
@@ -30,7 +28,7 @@ impl Memory<'_> {
     /// Changes how many words are in use, and returns them; new ones are zeros. `None` if they do not fit.
     pub fn resize(&mut self, len: usize) -> Result<Option<&mut [u32]>> {
         match self {
-            Self::ReadOnly(_) => Err(Self::READ_ONLY),
+            Self::ReadOnly(_) => Err(Error::ReadOnly),
             _ if len > Self::MOST_WORDS => Ok(None),
             Self::Lent(words, used) => {
                 let Some(words) = words.get_mut(..len) else { return Ok(None) };

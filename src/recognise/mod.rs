@@ -9,13 +9,16 @@
 
 mod linear;
 mod memory;
+mod needs_memory;
 mod presets;
 mod ranking;
 mod recogniser;
 mod records;
+mod save;
 mod vote;
 
 pub use linear::Linear;
+pub use needs_memory::NeedsMemory;
 #[cfg(feature = "std")]
 pub(crate) use presets::{Fitted, Machinery};
 pub use presets::{Large, Literal, Preset, Standard, Tiny};

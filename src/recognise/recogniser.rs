@@ -1,11 +1,12 @@
-//! Learning, classifying, forgetting and saving, the same for every preset.
+//! Opening, learning, classifying and forgetting, the same for every preset.
 
 use super::memory::Memory;
+use super::needs_memory::NeedsMemory;
 use super::presets::{Preset, Standard};
 use super::ranking::Ranking;
 use super::records::{Layout, Records, check_label};
 use crate::error::{Error, Result};
-use crate::format::{Header, Reader, Writer, write_file};
+use crate::format::{Contents, Header, Reader, Source, Writer};
 use crate::map::{AsMap, MapView};
 use crate::memory::{Arena, room_for};
 use crate::prepare::Ink;
@@ -37,12 +38,8 @@ pub struct Recogniser<'a, P = Standard<'a>> {
     examples: usize,
     /// Whether the records are still in a version 1 file, which links them however many they are.
     all_linked: bool,
-}
-
-impl<'a, P: Preset<'a> + Default> Default for Recogniser<'a, P> {
-    fn default() -> Self {
-        Self::from_preset(P::default())
-    }
+    /// The file that it was opened from, where its templates stay.
+    pub(super) source: Option<Source<'a>>,
 }
 
 impl<'a, P: Preset<'a>> Recogniser<'a, P> {
@@ -55,17 +52,20 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         room_for(&[P::LAYOUT.words_for(examples, label_bytes).saturating_mul(4)])
     }
 
-    /// A recogniser with built-in templates that knows nothing yet.
-    pub fn new() -> Self
+    /// A recogniser with built-in templates that knows nothing yet. Go on with
+    /// [`with_memory`](NeedsMemory::with_memory), or `on_heap` on a host.
+    #[expect(clippy::new_ret_no_self, reason = "without memory it could not learn")]
+    pub fn new() -> NeedsMemory<'a, P>
     where
         P: Default,
     {
-        Self::default()
+        Self::from_preset(P::default())
     }
 
-    /// A recogniser with these templates and no examples.
-    pub const fn from_preset(preset: P) -> Self {
-        Self { preset, memory: Memory::ReadOnly(&[]), examples: 0, all_linked: false }
+    /// As [`new`](Self::new), with these templates.
+    pub const fn from_preset(preset: P) -> NeedsMemory<'a, P> {
+        let memory = Memory::ReadOnly(&[]);
+        NeedsMemory(Self { preset, memory, examples: 0, all_linked: false, source: None })
     }
 
     /// Checks a model file and uses it in place. [`include_model!`](crate::include_model) and
@@ -74,13 +74,19 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     /// # Errors
     /// If the file is damaged, misaligned, or of another preset, precision, shape or version.
     pub fn open(file: &'a [u8]) -> Result<Self> {
-        let mut sections = Reader::of_file(file, P::TAG, P::PIXEL_BYTES)?;
+        let (mut sections, source) = Reader::of_file(file, P::TAG, P::PIXEL_BYTES)?;
         let preset = P::read(&mut sections)?;
         let Reader(words) = sections.section(b"EXAM")?;
         sections.finish()?;
         let all_linked = P::LAYOUT.linked > 0 && Header::read(file)?.version == 1;
         let examples = Records::new(words, Self::layout(all_linked)).checked_count()?;
-        Ok(Self { preset, memory: Memory::ReadOnly(words), examples, all_linked })
+        Ok(Self {
+            preset,
+            memory: Memory::ReadOnly(words),
+            examples,
+            all_linked,
+            source: Some(source),
+        })
     }
 
     /// Copies the examples to `memory`, where more can be learnt. The templates stay where they are.
@@ -132,8 +138,8 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     /// Stores one example of `label`. After an error the recogniser is as it was.
     ///
     /// # Errors
-    /// [`Error::Full`] if the memory has no room, [`Error::Blank`] if the frame shows nothing; if it has no
-    /// memory, or the label has not 1 to 255 bytes; or as [`classify`](Self::classify).
+    /// [`Error::Full`] if the memory has no room, [`Error::Blank`] if the frame shows nothing,
+    /// [`Error::ReadOnly`] if it was opened and given no memory, [`Error::LabelLength`], or as [`classify`](Self::classify).
     pub fn learn(
         &mut self,
         frame: &(impl AsMap<Element = u8> + ?Sized),
@@ -190,7 +196,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     /// readout keeps its classes.
     ///
     /// # Errors
-    /// If the recogniser has no memory.
+    /// [`Error::ReadOnly`] if it was opened and given no memory.
     pub fn forget(&mut self, label: &str) -> Result<usize> {
         let words = self.memory.resize(self.memory.words().len())?.unwrap_or_default();
         let (used, kept) = P::LAYOUT.forget(words, label);
@@ -198,9 +204,9 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         Ok(core::mem::replace(&mut self.examples, kept) - kept)
     }
 
-    /// Hands `sink` the model file, in pieces whose lengths are multiples of four bytes.
-    pub fn save(&self, mut sink: impl FnMut(&[u8])) {
-        let sections = |writer: &mut Writer| {
+    /// Lends `work` what the model file is made from.
+    pub(super) fn with_contents<R>(&self, work: impl FnOnce(&Contents) -> R) -> R {
+        let sections = &|writer: &mut Writer| {
             self.preset.write(writer);
             writer.section(b"EXAM", &[self.memory.words()]);
         };
@@ -208,21 +214,8 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         let complete = P::LAYOUT.linked == 0
             || self.all_linked
             || self.records().all(|record| record.is_linked());
-        write_file(if complete { 1 } else { 2 }, P::TAG, P::PIXEL_BYTES, &sections, &mut sink);
-    }
-
-    /// As [`save`](Self::save), for a sink that can fail, such as flash or a file.
-    ///
-    /// # Errors
-    /// The sink's first, after which it is not called again.
-    pub fn try_save<E>(&self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
-        let mut outcome = Ok(());
-        self.save(|piece| {
-            if outcome.is_ok() {
-                outcome = sink(piece);
-            }
-        });
-        outcome
+        let version = if complete { 1 } else { 2 };
+        work(&Contents { version, preset: P::TAG, pixel_bytes: P::PIXEL_BYTES, sections })
     }
 
     /// The number of stored examples.

@@ -166,6 +166,6 @@ impl<'a> Iterator for Records<'a> {
 }
 
 pub(crate) fn check_label(label: &str) -> Result<()> {
-    ensure!((1..=255).contains(&label.len()), Error::Parameter("a label must have 1 to 255 bytes"));
+    ensure!((1..=255).contains(&label.len()), Error::LabelLength { bytes: label.len() });
     Ok(())
 }

@@ -10,6 +10,7 @@ mod learning;
 mod many;
 mod prepare;
 mod ridge;
+mod saving;
 
 use ventral::host::MapBuf;
 use ventral::recognise::Preset;

@@ -1,4 +1,4 @@
-/* Names digits, learns a new symbol, and saves the model, on a Cortex-M4F. */
+/* Names digits, learns a new symbol, and saves the model, on a Cortex-M4F or a PC. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +28,8 @@ static void draw_triangle(int height) {
   }
 }
 
-static void write_piece(void *file, const uint8_t *bytes, size_t len) {
-  expect(fwrite(bytes, 1, len, file) == len, "cannot write model.out");
+static bool write_block(void *file, size_t offset, const uint8_t *bytes, size_t len) {
+  return ftell(file) == (long)offset && fwrite(bytes, 1, len, file) == len;
 }
 
 int main(void) {
@@ -54,6 +54,8 @@ int main(void) {
   expect(!ventral_classify(&symbols, frame, scratch, &answer), "cannot classify");
   printf("a new triangle is %.*s %d\n", (int)answer.label_len, answer.label, answer.confidence);
 
+  rewind(digits); /* It is open for reading only. */
+  expect(ventral_save(&symbols, 32, write_block, digits) == VENTRAL_STATUS_WRITE_FAILED, "a failure was lost");
   FILE *saved = fopen("model.out", "wb");
-  expect(saved && !ventral_save(&symbols, write_piece, saved) && !fclose(saved), "cannot save");
+  expect(saved && !ventral_save(&symbols, 1, write_block, saved) && !fclose(saved), "cannot save");
 }

@@ -46,6 +46,14 @@ enum VentralStatus
    * A size or a label is invalid, or there is no memory to learn in.
    */
   VENTRAL_STATUS_BAD_ARGUMENT,
+  /**
+   * The sink returned false, and was not called again.
+   */
+  VENTRAL_STATUS_WRITE_FAILED,
+  /**
+   * The file that the recogniser was opened from has been overwritten.
+   */
+  VENTRAL_STATUS_SOURCE_CHANGED,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -132,13 +140,16 @@ VentralStatus ventral_learn(struct VentralRecogniser *recogniser,
                             uint8_t *scratch);
 
 /**
- * Hands `sink` the model file, in pieces whose lengths are multiples of four bytes.
+ * Hands `sink` the model file in order, in blocks of up to 256 bytes. Their offsets and lengths
+ * are multiples of `write_size`, which is 1 to 256, and the last is padded with 0xFF. `sink`
+ * returns whether it wrote the block. Never write over the file that the recogniser was opened from.
  *
  * # Safety
  * `ventral_open` has had the recogniser.
  */
 VentralStatus ventral_save(const struct VentralRecogniser *recogniser,
-                           void (*sink)(void *context, const uint8_t *bytes, size_t len),
+                           size_t write_size,
+                           bool (*sink)(void *context, size_t offset, const uint8_t *bytes, size_t len),
                            void *context);
 
 #ifdef __cplusplus

@@ -12,12 +12,16 @@ pub type Digits<'a> = ventral::Recogniser<'a, ventral::recognise::Literal<'a>>;
 pub type Digits<'a> = ventral::Recogniser<'a, ventral::Standard<'a>>;
 
 /// Checks the model file and opens it where it lies, in flash.
+#[cfg(not(feature = "standard"))]
 pub fn open<'a>() -> ventral::Result<Digits<'a>> {
-    #[cfg(not(any(feature = "paper", feature = "standard")))]
+    #[cfg(not(feature = "paper"))]
     return Digits::open(ventral::include_model!("../data/tiny.ventral"));
     #[cfg(feature = "paper")]
     return Digits::open(ventral::include_model!("../data/paper.ventral"));
-    // The default recogniser needs no file: it starts out knowing nothing.
-    #[cfg(feature = "standard")]
-    return Ok(Digits::new());
+}
+
+/// The default recogniser needs no file: it starts out knowing nothing.
+#[cfg(feature = "standard")]
+pub fn open<'a>() -> ventral::Result<ventral::recognise::NeedsMemory<'a>> {
+    Ok(Digits::new())
 }

@@ -1,15 +1,16 @@
 //! The IDX format: a magic number, big-endian sizes, then the bytes.
 
+#[path = "../../support/gzip.rs"]
+mod gzip;
+
 use std::io::{BufRead, ErrorKind, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use flate2::bufread::MultiGzDecoder;
 
 /// EMNIST's largest file has 697,932 images in 547 MB.
 const MAX_ITEMS: u64 = 1 << 24;
 const MAX_BYTES: u64 = 1 << 30;
 
-const GZIP: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 8;
 
 /// An array of bytes with `RANK` dimensions, none of them 0.
@@ -19,16 +20,9 @@ pub struct Array<const RANK: usize> {
     pub bytes: Vec<u8>,
 }
 
-/// Reads an array, gzipped or not. The content decides, as browsers unpack a download but keep its name.
-pub fn read<const RANK: usize>(mut file: impl BufRead) -> Result<Array<RANK>> {
-    if file.fill_buf()?.starts_with(&GZIP) {
-        read_plain(MultiGzDecoder::new(file))
-    } else {
-        read_plain(file)
-    }
-}
-
-fn read_plain<const RANK: usize>(mut file: impl Read) -> Result<Array<RANK>> {
+/// Reads an array, gzipped or not.
+pub fn read<const RANK: usize>(file: impl BufRead) -> Result<Array<RANK>> {
+    let mut file = gzip::unpacked(file)?;
     match header_word(&mut file)? {
         [0, 0, UNSIGNED_BYTES, rank] if usize::from(rank) == RANK => {}
         [0, 0, UNSIGNED_BYTES, rank] => {

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ventral::{MapView, Shape};
@@ -17,6 +17,8 @@ use ventral::{MapView, Shape};
 pub struct Data {
     /// Where it came from, for people to read.
     pub name: String,
+    /// None for the bundled sample.
+    pub files: Vec<PathBuf>,
     pub train: Split,
     pub test: Split,
 }
@@ -38,6 +40,7 @@ impl Data {
         }
         Ok(Self {
             name: "the bundled sample of MNIST".to_owned(),
+            files: Vec::new(),
             train: Split::new(sample!("train-images-idx3"), sample!("train-labels-idx1"))?,
             test: Split::new(sample!("t10k-images-idx3"), sample!("t10k-labels-idx1"))?,
         })
@@ -59,7 +62,7 @@ impl Data {
             paths[0].display(),
             paths[2].display()
         );
-        Ok(Self { name, train, test })
+        Ok(Self { name, files: paths.into(), train, test })
     }
 }
 

@@ -61,6 +61,14 @@ fn every_usual_layout_gives_the_same_pixels() {
 }
 
 #[test]
+fn gzip_may_have_several_members_and_end_in_zeros_but_in_nothing_else() {
+    let labels = idx(&[3], &[7, 8, 9]);
+    let members = [gzip(&labels[..5]), gzip(&labels[5..]), vec![0; 20_000]].concat();
+    assert_eq!(super::idx::read::<1>(BufReader::new(&members[..])).unwrap().bytes, [7, 8, 9]);
+    assert!(super::idx::read::<1>(&[&members[..], b"more"].concat()[..]).is_err());
+}
+
+#[test]
 fn archives_beside_their_contents_are_one_data_set() {
     let folder = tempdir().unwrap();
     save(&folder, |name| format!("raw/{name}"), false);

@@ -1,11 +1,11 @@
 //! The `tiny` recogniser as a static library for C. For another preset, change `Symbols`; the
 //! assertions then say which constants to raise.
-#![no_std]
+#![cfg_attr(target_os = "none", no_std)]
 
 use core::ffi::{CStr, c_char, c_void};
 use core::slice;
 
-use ventral::{Error, MapView, Recogniser, Shape, Tiny};
+use ventral::{Error, MapView, Recogniser, SaveError, Shape, Tiny};
 
 type Symbols = Recogniser<'static, Tiny<'static>>;
 
@@ -41,6 +41,10 @@ pub enum VentralStatus {
     Blank,
     /// A size or a label is invalid, or there is no memory to learn in.
     BadArgument,
+    /// The sink returned false, and was not called again.
+    WriteFailed,
+    /// The file that the recogniser was opened from has been overwritten.
+    SourceChanged,
 }
 
 /// A grey frame, whose rows start `stride` bytes apart.
@@ -168,24 +172,35 @@ pub unsafe extern "C" fn ventral_learn(
     })
 }
 
-/// Hands `sink` the model file, in pieces whose lengths are multiples of four bytes.
+/// Hands `sink` the model file in order, in blocks of up to 256 bytes. Their offsets and lengths
+/// are multiples of `write_size`, which is 1 to 256, and the last is padded with 0xFF. `sink`
+/// returns whether it wrote the block. Never write over the file that the recogniser was opened from.
 ///
 /// # Safety
 /// `ventral_open` has had the recogniser.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ventral_save(
     recogniser: *const VentralRecogniser,
-    sink: extern "C" fn(context: *mut c_void, bytes: *const u8, len: usize),
+    write_size: usize,
+    sink: extern "C" fn(context: *mut c_void, offset: usize, bytes: *const u8, len: usize) -> bool,
     context: *mut c_void,
 ) -> VentralStatus {
-    status(|| {
-        // SAFETY: the caller's promise.
-        let symbols = unsafe { &*recogniser.cast::<Option<Symbols>>() }.as_ref().ok_or(NOT_OPEN)?;
-        symbols.save(|piece| sink(context, piece.as_ptr(), piece.len()));
-        Ok(())
-    })
+    // SAFETY: the caller's promise.
+    let Some(symbols) = (unsafe { &*recogniser.cast::<Option<Symbols>>() }) else {
+        return VentralStatus::BadModel;
+    };
+    let write = |offset, block: &[u8]| {
+        sink(context, offset, block.as_ptr(), block.len()).then_some(()).ok_or(())
+    };
+    match symbols.save_blocks(write_size, write) {
+        Ok(_) => VentralStatus::Ok,
+        Err(SaveError::Device(())) => VentralStatus::WriteFailed,
+        Err(SaveError::SourceChanged) => VentralStatus::SourceChanged,
+        Err(_) => VentralStatus::BadArgument,
+    }
 }
 
+#[cfg(target_os = "none")]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     unsafe extern "C" {

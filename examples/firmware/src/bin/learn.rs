@@ -46,14 +46,9 @@ fn learn() -> Result {
         features.write(digits.features(&frame, &mut scratch)?)?;
     }
 
-    // A product would program a page of flash with each piece.
-    let (mut file, mut written) = (File::create(c"model.out")?, Ok(()));
-    digits.save(|piece| {
-        if written.is_ok() {
-            written = file.write(piece);
-        }
-    });
-    written
+    // A product would call `save_to_flash`.
+    let mut file = File::create(c"model.out")?;
+    digits.try_save(|piece| file.write(piece))
 }
 
 fn teach(digits: &mut Digits, frame: &Frame, label: &str, scratch: &mut [u8]) -> Result {

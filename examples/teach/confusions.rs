@@ -1,0 +1,79 @@
+//! What each class was named, as a table that a person can read.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::ask::table;
+use crate::labels::{UNKNOWN, one_line};
+
+/// The ten digits and the alphabet.
+const MOST_IN_A_MATRIX: usize = 36;
+const MOST_IN_A_LIST: usize = 20;
+
+pub struct Confusions {
+    taught: BTreeSet<String>,
+    /// How often each class got each answer, where `None` is unknown.
+    counts: BTreeMap<(String, Option<String>), usize>,
+}
+
+impl Confusions {
+    pub fn new(taught: BTreeSet<String>) -> Self {
+        Self { taught, counts: BTreeMap::new() }
+    }
+
+    pub fn record(&mut self, shown: &str, named: Option<String>) {
+        *self.counts.entry((shown.to_owned(), named)).or_default() += 1;
+    }
+
+    /// A matrix, or past a few dozen classes the commonest mistakes, and then the accuracy.
+    pub fn summary(&self, may_reject: bool) -> String {
+        let shown: BTreeSet<_> = self.counts.keys().map(|(shown, _)| shown).collect();
+        let table = match shown.len().max(self.taught.len()) {
+            ..=MOST_IN_A_MATRIX => self.matrix(shown, may_reject),
+            _ => self.list(),
+        };
+        let total: usize = self.counts.values().sum();
+        let right = total - self.mistakes().map(|(_, _, count)| count).sum::<usize>();
+        format!("{table}{right} of {total} right: {:.1}%", 100.0 * right as f64 / total as f64)
+    }
+
+    /// For a class that was never taught, the right answer is unknown.
+    fn mistakes(&self) -> impl Iterator<Item = (&String, Option<&String>, usize)> {
+        let all = self.counts.iter().map(|((shown, named), count)| (shown, named.as_ref(), *count));
+        all.filter(|(shown, named, _)| *named != self.taught.get(*shown))
+    }
+
+    fn matrix(&self, rows: BTreeSet<&String>, may_reject: bool) -> String {
+        let columns = self.taught.iter().map(Some).chain(may_reject.then_some(None));
+        let mut table =
+            table(["shown \\ named".to_owned()].into_iter().chain(columns.clone().map(cell)));
+        for shown in rows {
+            let counts = columns.clone().map(|named| {
+                let count = self.counts.get(&(shown.clone(), named.cloned()));
+                count.map_or(".".to_owned(), usize::to_string)
+            });
+            table.add_row([one_line(shown)].into_iter().chain(counts));
+        }
+        format!("{table}\n\n")
+    }
+
+    fn list(&self) -> String {
+        let mut mistakes = Vec::from_iter(self.mistakes());
+        mistakes.sort_by_key(|&(_, _, count)| Reverse(count));
+        let mut table = table(["shown", "named", "times"]);
+        for &(shown, named, count) in mistakes.iter().take(MOST_IN_A_LIST) {
+            table.add_row([one_line(shown), cell(named), count.to_string()]);
+        }
+        match mistakes.len() {
+            0 => String::new(),
+            1..=MOST_IN_A_LIST => format!("{table}\n\n"),
+            all => format!(
+                "{table}\n\nThese are the {MOST_IN_A_LIST} commonest of {all} confusions.\n"
+            ),
+        }
+    }
+}
+
+fn cell(named: Option<&String>) -> String {
+    one_line(named.map_or(UNKNOWN, String::as_str))
+}

@@ -1,0 +1,53 @@
+//! A new recogniser, before it has anywhere to keep examples.
+
+use super::{Preset, Recogniser, Standard};
+use crate::error::Result;
+use crate::prepare::Ink;
+
+/// What [`Recogniser::new`] returns. [`with_memory`](Self::with_memory), or `on_heap` on a host, makes
+/// it a recogniser that can learn. Until then it can only be read:
+///
+/// ```compile_fail,E0596
+/// use ventral::{Map, Recogniser};
+///
+/// let mut symbols = <Recogniser>::new();
+/// symbols.learn(&Map::<u8, 8, 8>::zeros(), "dot", &mut []);
+/// ```
+#[must_use = "call `with_memory` or `on_heap` for a recogniser that can learn"]
+pub struct NeedsMemory<'a, P = Standard<'a>>(pub(super) Recogniser<'a, P>);
+
+impl<'a, P: Preset<'a>> NeedsMemory<'a, P> {
+    /// A recogniser that keeps its examples in `memory`; see [`Recogniser::memory_bytes`].
+    ///
+    /// # Errors
+    /// If `memory` is smaller than that for no examples.
+    pub fn with_memory(self, memory: &'a mut [u8]) -> Result<Recogniser<'a, P>> {
+        self.0.with_memory(memory)
+    }
+
+    /// A recogniser that keeps its examples on the heap, where they can grow to 1 GiB.
+    #[cfg(feature = "std")]
+    #[must_use]
+    pub fn on_heap(self) -> Recogniser<'a, P> {
+        self.0.on_heap()
+    }
+
+    /// As [`Recogniser::with_ink`].
+    pub fn with_ink(self, ink: Ink) -> Self {
+        Self(self.0.with_ink(ink))
+    }
+}
+
+impl<'a, P> core::ops::Deref for NeedsMemory<'a, P> {
+    type Target = Recogniser<'a, P>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<'a, P: Preset<'a>> core::fmt::Debug for NeedsMemory<'a, P> {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        formatter.debug_tuple("NeedsMemory").field(&self.0).finish()
+    }
+}

@@ -23,7 +23,7 @@
 //! ```
 //!
 //! The crate is `no_std` and never allocates: templates are borrowed and scratch is the caller's.
-//! The `std` feature adds the `host` module, with owned maps and parallel batches.
+//! The `alloc` feature adds the `host` module, with owned maps, and `std` adds parallel batches and fitting.
 //!
 //! # Numbers
 //!
@@ -36,6 +36,8 @@
 #![no_std]
 #![warn(clippy::missing_errors_doc, clippy::missing_panics_doc, clippy::return_self_not_must_use)]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 

@@ -67,6 +67,6 @@ macro_rules! one_cell {
 one_cell! {
     [const N: usize] [T; N] => Some(Shape::new(1, 1, N));
     [] [T] => None;
-    #[cfg(feature = "std")]
-    [] std::vec::Vec<T> => None;
+    #[cfg(feature = "alloc")]
+    [] alloc::vec::Vec<T> => None;
 }

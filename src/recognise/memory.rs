@@ -7,8 +7,8 @@ pub enum Memory<'a> {
     ReadOnly(&'a [u32]),
     /// The caller's words, and how many of them are in use.
     Lent(&'a mut [u32], usize),
-    #[cfg(feature = "std")]
-    Heap(std::vec::Vec<u32>),
+    #[cfg(feature = "alloc")]
+    Heap(alloc::vec::Vec<u32>),
 }
 
 impl Memory<'_> {
@@ -20,7 +20,7 @@ impl Memory<'_> {
         match self {
             Self::ReadOnly(words) => words,
             Self::Lent(words, used) => words.get(..*used).unwrap_or_default(),
-            #[cfg(feature = "std")]
+            #[cfg(feature = "alloc")]
             Self::Heap(words) => words,
         }
     }
@@ -36,7 +36,7 @@ impl Memory<'_> {
                 *used = len;
                 Ok(Some(words))
             }
-            #[cfg(feature = "std")]
+            #[cfg(feature = "alloc")]
             Self::Heap(words) => {
                 let more = len.saturating_sub(words.len());
                 words.try_reserve(more).map_err(|_| Error::OutOfMemory { bytes: 4 * len })?;

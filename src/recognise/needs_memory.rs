@@ -26,7 +26,7 @@ impl<'a, P: Preset<'a>> NeedsMemory<'a, P> {
     }
 
     /// A recogniser that keeps its examples on the heap, where they can grow to 1 GiB.
-    #[cfg(feature = "std")]
+    #[cfg(feature = "alloc")]
     #[must_use]
     pub fn on_heap(self) -> Recogniser<'a, P> {
         self.0.on_heap()

@@ -13,7 +13,7 @@ use crate::prepare::Ink;
 
 /// Learns symbols from labelled grey images, and names the symbol in another image.
 ///
-/// It never allocates unless it is put on the heap, under `std`. Examples lie in memory that
+/// It never allocates unless it is put on the heap, under `alloc`. Examples lie in memory that
 /// the caller lends, or in the model file that it was [opened](Self::open) from.
 ///
 /// ```
@@ -119,10 +119,10 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     }
 
     /// Copies the examples to the heap, where they can grow to 1 GiB.
-    #[cfg(feature = "std")]
+    #[cfg(feature = "alloc")]
     #[must_use]
     pub fn on_heap(self) -> Self {
-        let mut words = std::vec::Vec::new();
+        let mut words = alloc::vec::Vec::new();
         self.for_each_piece(|piece| words.extend_from_slice(piece));
         Self { memory: Memory::Heap(words), all_linked: false, ..self }
     }

@@ -111,7 +111,7 @@ fn sought(frame: MapView<u8>, shape: Shape, random: &mut Random) -> (MapBuf<u8>,
         (f32::from(piece.cell(y, x)[channel]) + noise * random.normal() + 0.5) as u8
     });
     let mask = MapBuf::from_fn(Shape { channels: 1, ..shape }, |y, x, _| match holes {
-        _ if (y, x) == (0, 0) => 9,
+        _ if (y, x) == (0, 0) || (y + 1, x + 1) == (shape.height, shape.width) => 9,
         0 => random.below(2) as u8,
         1 => u8::from(y + x < shape.height.max(shape.width) + 3),
         _ => 255,
@@ -267,6 +267,36 @@ fn an_orbit_finds_the_pose_and_suppresses_its_other_poses() {
     let found = find(Search::new(&orbit).within(0.2), frame.view(), 9);
     assert!(found.iter().map(|each| (each.pattern, each.y, each.x)).eq(planted));
     assert!(found.iter().all(|each| each.distance == 0.0));
+}
+
+#[test]
+fn a_masked_margin_may_overhang_the_frame() {
+    let frame = random_map::<u8>(Shape::new(70, 150, 1), &mut Random::new(2));
+    for (side, measure) in [(16, Measure::L2), (50, Measure::L1), (50, Measure::Correlation)] {
+        let whole = Shape::new(side + 18, side + 40, 1);
+        let counts = |y, x| (8..8 + side).contains(&y) && (30..30 + side).contains(&x);
+        let mask = MapBuf::from_fn(whole, |y, x, _| u8::from(counts(y, x))).unwrap();
+        let mut scratch = vec![0; search::scratch_bytes(frame.shape(), &[whole], measure)];
+        for (top, left) in [(0, 0), (70 - side, 150 - side), (9, 40)] {
+            let pixel = |y: usize, x: usize| frame.view().row(top + y - 8)[left + x - 30];
+            let template =
+                MapBuf::from_fn(whole, |y, x, _| if counts(y, x) { pixel(y, x) } else { 0 });
+            let patterns =
+                [Pattern::masked(&template.unwrap(), &mask, measure, storage(whole, measure))
+                    .unwrap()];
+            let found = Search::new(&patterns).best(&frame, &mut scratch).unwrap().unwrap();
+            assert_eq!(found.corner(), [left as isize - 30, top as isize - 8]);
+            assert_eq!((found.x, found.y), (left.saturating_sub(30), top.saturating_sub(8)));
+            let map = patterns[0].distances(&frame).unwrap();
+            assert_eq!(map.view().row(1)[10] == 0.0, (top, left) == (9, 40));
+        }
+    }
+}
+
+#[test]
+fn a_host_gets_all_matches_in_one_call() {
+    let found = host::search(&flat(130, 260, 9), &flat(1, 2, 9), L2, usize::MAX).unwrap();
+    assert_eq!(found.len(), 130 * 130);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 #[path = "../support/exit.rs"]
 mod exit;
+#[path = "../support/output.rs"]
+mod output;
 #[path = "../support/picture.rs"]
 mod picture;
 mod pictures;
@@ -15,10 +17,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use ventral::host::MapBuf;
 use ventral::search::{Match, Measure, Pattern, Search};
 use ventral::templates::Warp;
-use ventral::{AsMap, Lp};
+use ventral::{AsMap, Lp, Shape};
+
+use crate::output::Output;
 
 /// The most matches that are listed, and the most bytes that the prepared templates may take.
 const MAX_MATCHES: usize = 1_000_000;
@@ -80,9 +83,18 @@ impl Arguments {
     }
 
     fn run(mut self, out: &mut impl Write) -> Result<()> {
-        let (image, template) = if let (Some(image), Some(template)) = (&self.image, &self.template)
+        let inputs = [&self.image, &self.template, &self.mask].into_iter().flatten();
+        let [draw, map] = [&self.draw, &self.map].map(|path| {
+            path.as_deref().map(|path| Output::new(path, inputs.clone()).map(|file| (file, path)))
+        });
+        let (draw, map) = (draw.transpose()?, map.transpose()?);
+        ensure!(
+            draw.as_ref().zip(map.as_ref()).is_none_or(|(draw, map)| draw.0.target != map.0.target),
+            "--draw and --map name the same file"
+        );
+        let [image, template] = if let (Some(image), Some(template)) = (&self.image, &self.template)
         {
-            (pictures::read(image)?, pictures::read(template)?)
+            pictures::read([image, template])?
         } else {
             exit::note(
                 "Finding coins in a bundled photograph, as --correlation -k 24 would; see --help.",
@@ -115,28 +127,26 @@ impl Arguments {
         let search = Search::new(&patterns)
             .overlap(self.overlap)
             .within(self.threshold.unwrap_or(f32::INFINITY));
-        let mut scratch =
-            vec![0; search.scratch_bytes(frame.shape()).context("cannot search the image")?];
         let wanted =
             self.count.map_or(if self.threshold.is_some() { usize::MAX } else { 1 }, NonZero::get);
-        let mut room = vec![Match::default(); wanted.min(MAX_MATCHES)];
-        let matches = search.find(&frame, &mut room, &mut scratch)?;
+        let matches =
+            search.matches(&frame, wanted.min(MAX_MATCHES)).context("cannot search the image")?;
         match matches.len() {
             0 => exit::note("Nothing is within the threshold."),
             MAX_MATCHES => exit::note(format!("Only the best {MAX_MATCHES} matches are listed.")),
             _ => {}
         }
 
-        if let Some(path) = &self.draw {
-            let boxes = matches.iter().map(|each| (each.x, each.y, patterns[each.pattern].shape()));
-            pictures::save_with_boxes(image, boxes, path)?;
+        if let Some((file, path)) = draw {
+            let outlines = matches.iter().map(|each| outline(each, patterns[each.pattern].shape()));
+            file.write(&pictures::encode(pictures::with_outlines(image, outlines), path)?)?;
         }
-        if let Some(path) = &self.map {
-            let mut map = MapBuf::zeros(patterns[0].map_shape(frame.shape())?)?;
-            patterns[0].distance_map(&frame, &mut map, &mut scratch)?;
-            pictures::save_distances(&map, path)?;
+        if let Some((file, path)) = map {
+            let distances = patterns[0].distances(&frame).context("cannot make the map")?;
+            file.write(&pictures::encode(pictures::from_distances(&distances), path)?)?;
         }
-        for Match { x, y, distance, pattern, .. } in matches {
+        for each @ Match { distance, pattern, .. } in &matches {
+            let [x, y] = each.corner();
             write!(out, "{x}\t{y}\t{distance}")?;
             if !self.angles.is_empty() || !self.scales.is_empty() {
                 write!(out, "\t{}\t{}", poses[*pattern].0, poses[*pattern].1)?;
@@ -145,6 +155,12 @@ impl Arguments {
         }
         Ok(out.flush()?)
     }
+}
+
+fn outline(found: &Match, shape: Shape) -> [[f32; 2]; 4] {
+    let [left, top] = found.corner().map(|at| at as f32);
+    let (right, bottom) = (left + shape.width as f32 - 1.0, top + shape.height as f32 - 1.0);
+    [[left, top], [right, top], [right, bottom], [left, bottom]]
 }
 
 fn warp(degrees: f32, scale: f32) -> Result<Warp> {

@@ -20,6 +20,7 @@ mod model;
 mod nearest;
 mod ridge;
 mod run;
+mod search;
 mod sequence;
 
 pub use bank::BankBuf;
@@ -28,6 +29,7 @@ pub use map::MapBuf;
 pub use model::ModelBuf;
 pub use ridge::Ridge;
 pub use run::Run;
+pub use search::search;
 pub use sequence::{Dictionary, SequenceClassifier, Verdict};
 
 use std::vec::Vec;

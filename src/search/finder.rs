@@ -1,15 +1,15 @@
-//! Best-first search over tiles.
+//! Best-first search over zones.
 //!
-//! Each tile of each pattern has an entry in a queue, with a key that none of its placements beats.
+//! Each zone of each pattern has an entry in a queue, with a key that none of its placements beats.
 //! The first entry is taken again and again. A bound is replaced by a tighter one, and at last by
-//! the tile's best placement. A placement that comes first is the next match, unless an earlier
-//! match suppresses it. So tiles that are worse than the last match are never scored.
+//! the zone's best placement. A placement that comes first is the next match, unless an earlier
+//! match suppresses it. So zones that are worse than the last match are never scored.
 
 use super::measure::Measure;
 use super::pattern::Pattern;
 use super::queue::{Entry, Queue, Words};
 use super::taken::{self, Link, Match, Taken};
-use super::tile::{COLUMNS, Grid};
+use super::zone::{COLUMNS, Grid};
 use super::{bound, score};
 use crate::error::{Error, Result, attempt, ensure, within};
 use crate::kernels::search::scores::least;
@@ -50,13 +50,15 @@ pub struct Search<'a> {
 #[derive(Clone, Copy)]
 struct Needs {
     entries: usize,
-    work: usize,
+    /// The bytes for a zone's scores, and for its bounds.
+    scoring: usize,
+    bounding: usize,
     /// Why the last pattern that was left out has no placement.
     misfit: Error,
 }
 
 impl Needs {
-    const NOTHING: Self = Self { entries: 0, work: 0, misfit: Error::Empty };
+    const NOTHING: Self = Self { entries: 0, scoring: 0, bounding: 0, misfit: Error::Empty };
 
     const fn and(self, frame: Shape, template: Shape, measure: Measure) -> Result<Self> {
         let grid = match Grid::new(frame, template) {
@@ -64,19 +66,36 @@ impl Needs {
             Err(misfit @ Error::DoesNotFit { .. }) => return Ok(Self { misfit, ..self }),
             Err(error) => return Err(error),
         };
-        let bounds = attempt!(bound::scratch_bytes(grid, template, measure));
-        let work = larger(self.work, larger(bounds, score::scratch_bytes(grid, measure)));
-        Ok(Self { entries: self.entries.saturating_add(grid.tile_count()), work, ..self })
+        Ok(Self {
+            entries: self.entries.saturating_add(grid.zone_count()),
+            scoring: larger(self.scoring, score::scratch_bytes(grid, measure)),
+            bounding: larger(
+                self.bounding,
+                attempt!(bound::scratch_bytes(grid, template, measure)),
+            ),
+            ..self
+        })
+    }
+
+    /// With room for every placement that masking the template's margin could add.
+    const fn and_any_mask(self, frame: Shape, template: Shape, measure: Measure) -> Result<Self> {
+        let whole = attempt!(self.and(frame, template, measure));
+        if whole.entries == self.entries {
+            return Ok(whole);
+        }
+        let pixel = Shape::new(1, 1, template.channels);
+        Ok(Self { bounding: whole.bounding, ..attempt!(self.and(frame, pixel, measure)) })
     }
 
     const fn bytes(self, frame: Shape) -> Result<usize> {
         ensure!(self.entries > 0, self.misfit);
         let queue = self.entries.saturating_mul(size_of::<Words>());
-        Ok(room_for(&[queue, taken::links(frame) * size_of::<Link>(), self.work]))
+        let work = larger(self.scoring, self.bounding);
+        Ok(room_for(&[queue, taken::links(frame) * size_of::<Link>(), work]))
     }
 }
 
-/// [`Search::scratch_bytes`] as a constant, for patterns of these shapes.
+/// Enough scratch, as a constant, for patterns of these shapes with any masks.
 ///
 /// ```
 /// use ventral::search::{Measure, scratch_bytes};
@@ -91,7 +110,8 @@ impl Needs {
 pub const fn scratch_bytes(frame: Shape, templates: &[Shape], measure: Measure) -> usize {
     let (mut needs, mut index) = (Needs::NOTHING, 0);
     while index < templates.len() {
-        (needs, index) = (expect_sizes(needs.and(frame, templates[index], measure)), index + 1);
+        needs = expect_sizes(needs.and_any_mask(frame, templates[index], measure));
+        index += 1;
     }
     expect_sizes(needs.bytes(frame))
 }
@@ -115,8 +135,8 @@ impl<'a> Search<'a> {
         Self { max_distance, ..self }
     }
 
-    /// Lets two matches' rectangles share up to this much of the smaller one; by default, nothing.
-    /// At 100, no placement is suppressed.
+    /// Lets two matches share up to this much of the smaller one; by default, nothing. Each is the
+    /// rectangle around the pixels that count. At 100, no placement is suppressed.
     pub const fn overlap(self, percent: u8) -> Self {
         Self { overlap_percent: percent, ..self }
     }
@@ -164,24 +184,26 @@ impl<'a> Search<'a> {
                 pattern.measure() == self.patterns[0].measure(),
                 Error::Parameter("the patterns of a search must have one measure")
             );
-            needs.and(frame, pattern.shape(), pattern.measure())
+            needs.and(frame, pattern.window(), pattern.measure())
         })
     }
 
-    /// Gives each tile of each pattern its loosest bound.
-    fn enter_tiles(
+    /// Gives each zone of each pattern its loosest bound.
+    fn enter_zones(
         &self,
         frame: MapView<u8>,
+        levels: usize,
         entries: &mut [Words],
         work: &mut [u8],
     ) -> Result<()> {
         let mut entries = entries.iter_mut();
         for (index, pattern) in self.patterns.iter().enumerate() {
-            let Ok(grid) = Grid::new(frame.shape(), pattern.shape()) else { continue };
+            let Ok(grid) = Grid::new(frame.shape(), pattern.window()) else { continue };
             for run in grid.runs(bound::longest_run(pattern.measure())) {
                 let scores = pattern
                     .bounds
                     .first()
+                    .filter(|_| levels > 0)
                     .map(|bound| bound.least_scores(&pattern.scorer, frame, run, work));
                 let scores = scores.transpose()?.unwrap_or_default();
                 let corners = (run.x..run.x + run.columns).step_by(COLUMNS);
@@ -201,18 +223,23 @@ impl<'a> Search<'a> {
         scratch: &mut [u8],
     ) -> Result<&'m [Match]> {
         let (shape, needs) = (frame.shape(), self.needs(frame.shape())?);
-        let mut arena = Arena::new("the scratch", scratch, needs.bytes(shape)?)?;
+        // Bounds only save time, and a mask changes their sizes in ways that no constant foresees.
+        let (bytes, unbounded) =
+            (needs.bytes(shape)?, Needs { bounding: 0, ..needs }.bytes(shape)?);
+        let is_short = (unbounded..bytes).contains(&scratch.len());
+        let (levels, bytes) = if is_short { (0, unbounded) } else { (usize::MAX, bytes) };
+        let mut arena = Arena::new("the scratch", scratch, bytes)?;
         let entries = arena.take(needs.entries);
         let latest = arena.take(taken::links(shape));
         let mut taken = Taken::new(self.patterns, self.overlap_percent, shape, room, latest);
         let work = arena.rest();
-        self.enter_tiles(frame, entries, work)?;
+        self.enter_zones(frame, levels, entries, work)?;
         let mut queue = Queue::new(entries);
 
         while let Some(entry) = queue.first().filter(|_| !taken.is_full()) {
             let index = usize::from(entry.pattern);
             let (y, x) = (entry.place as usize / shape.width, entry.place as usize % shape.width);
-            let Pattern { scorer, bounds } = &self.patterns[index];
+            let Pattern { scorer, bounds, .. } = &self.patterns[index];
             if self.max_distance < f32::INFINITY && scorer.distance(entry.key) > self.max_distance {
                 break;
             }
@@ -221,18 +248,18 @@ impl<'a> Search<'a> {
                 continue;
             }
             let grid = Grid::new(shape, scorer.lines.shape)?;
-            let tile = grid.tile_at(y, x);
-            queue.replace_first(match bounds.get(usize::from(entry.stage)) {
+            let zone = grid.zone_at(y, x);
+            queue.replace_first(match bounds.iter().take(levels).nth(entry.stage.into()) {
                 Some(bound) => {
-                    let key = scorer.key(bound.least_scores(scorer, frame, tile, work)?[0]);
+                    let key = scorer.key(bound.least_scores(scorer, frame, zone, work)?[0]);
                     Some(Entry { key: key.max(entry.key), stage: entry.stage + 1, ..entry })
                 }
                 None => {
-                    let scores = scorer.scores(frame, grid, tile, work)?;
-                    taken.suppress(index, tile, scores);
+                    let scores = scorer.scores(frame, grid, zone, work)?;
+                    taken.suppress(index, zone, scores);
                     least(Backend::current(), scores).map(|(score, at)| Entry {
                         key: scorer.key(score),
-                        place: place(shape, tile.y + at / tile.columns, tile.x + at % tile.columns),
+                        place: place(shape, zone.y + at / zone.columns, zone.x + at % zone.columns),
                         stage: Entry::SCORED,
                         ..entry
                     })

@@ -25,12 +25,12 @@ mod bound;
 mod finder;
 mod measure;
 mod moments;
+mod overlay;
 mod pattern;
 mod queue;
 mod score;
-mod sweep;
 mod taken;
-mod tile;
+mod zone;
 
 pub use finder::{Search, scratch_bytes};
 pub use measure::{Correlation, Measure};

@@ -1,6 +1,6 @@
 //! Correlations from moments that are exact integers, so neither a bright nor a flat patch loses digits.
 
-use super::sweep::{Sweep, padded_line};
+use super::overlay::{Overlay, padded_line};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::catalog;
 use crate::kernels::search::scores as kernel;
@@ -54,30 +54,30 @@ impl<'a> Moments<'a> {
         Ok(Self { first_channel, sums, pixels: count, variation })
     }
 
-    /// Writes the score of each placement of `sweep`. The other slices are scratch.
+    /// Writes the score of each placement of `overlay`. The other slices are scratch.
     pub fn correlate(
         &self,
-        sweep: Sweep,
+        overlay: Overlay,
         [words, spare]: [&mut [u32]; 2],
         variations: &mut [i64],
         scores: &mut [i64],
     ) {
-        let [energy, sum] = if sweep.is_masked() {
+        let [energy, sum] = if overlay.is_masked() {
             [catalog::u8_masked_energy, catalog::U8_PRODUCT.single]
         } else {
             [catalog::u8_running_energy, catalog::u8_running_product]
         };
-        let (backend, covariations) = (sweep.backend, scores);
+        let (backend, covariations) = (overlay.backend, scores);
         covariations.fill(0);
         variations.fill(0);
-        for strip in sweep.strips() {
+        for strip in overlay.strips() {
             strip.run(catalog::U8_PRODUCT.single, words);
             kernel::add_multiples(backend, self.pixels, words, covariations);
             strip.run(energy, words);
             kernel::add_multiples(backend, self.pixels, words, variations);
         }
         for (channel, template_sum) in self.sums.iter().enumerate() {
-            sweep.channel(channel, self.first_channel).run(sum, words);
+            overlay.channel(channel, self.first_channel).run(sum, words);
             kernel::add_multiples(backend, -template_sum, words, covariations);
             kernel::subtract_squares(backend, words, variations);
         }

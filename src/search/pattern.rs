@@ -2,11 +2,11 @@
 
 use super::bound::{self, Bounds};
 use super::measure::Measure;
+use super::overlay::padded_line;
 use super::score::{self, Scorer};
-use super::sweep::padded_line;
-use super::tile::Grid;
+use super::zone::Grid;
 use crate::element::Element;
-use crate::error::{Error, Result, ensure, within};
+use crate::error::{Error, Result, within};
 use crate::kernels::job::EXACT_SQUARES;
 use crate::kernels::search::scores::to_distances;
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
@@ -35,6 +35,20 @@ pub struct Pattern<'a> {
     pub(super) scorer: Scorer<'a>,
     /// From the loosest and cheapest to the tightest.
     pub(super) bounds: Bounds<'a>,
+    /// The whole template's. The scorer has only the rectangle around the pixels that count.
+    shape: Shape,
+    /// The rows above that rectangle, and the columns on its left.
+    pub(super) margin: [usize; 2],
+}
+
+/// The top left corner and the shape of the rectangle around the pixels that count.
+fn trim(shape: Shape, counts: impl Fn(usize, usize) -> bool) -> Option<([usize; 2], Shape)> {
+    let row_counts = |y: &usize| (0..shape.width).any(|x| counts(*y, x));
+    let (top, bottom) = ((0..shape.height).find(row_counts)?, (0..shape.height).rfind(row_counts)?);
+    let column_counts = |x: &usize| (top..=bottom).any(|y| counts(y, *x));
+    let (left, right) =
+        ((0..shape.width).find(column_counts)?, (0..shape.width).rfind(column_counts)?);
+    Some(([top, left], Shape { height: bottom + 1 - top, width: right + 1 - left, ..shape }))
 }
 
 fn check_mask(template: MapView<u8>, mask: MapView<u8>) -> Result<()> {
@@ -72,7 +86,8 @@ impl<'a> Pattern<'a> {
         })
     }
 
-    /// Prepares the pixels of `template` at which `mask`, of one channel, is not 0.
+    /// Prepares the pixels of `template` at which `mask`, of one channel, is not 0. Only they
+    /// need to lie in a frame: a margin that is masked may [overhang](super::Match::corner) it.
     ///
     /// # Errors
     /// As [`new`](Self::new), or if the mask has another height or width, or is all 0.
@@ -152,25 +167,33 @@ impl<'a> Pattern<'a> {
         within("the number of elements in a template's row", shape.row_len(), Self::MAX_ROW)?;
         let mut arena =
             Arena::new("the pattern's storage", storage, Self::storage_bytes(shape, measure))?;
+        let whole = shape;
+        let ([top, left], shape) = trim(whole, |y, x| element(y, x, 0).is_some())
+            .ok_or(Error::Parameter("the mask leaves no pixel of the template"))?;
         let line = padded_line(shape);
         let (pixels, mask) = (arena.take::<u8>(line * shape.height), arena.take::<u8>(shape.len()));
         pixels.fill(0);
         MapMut::packed(mask, shape).fill_with(|y, x, channel| {
-            let value = element(y, x, channel);
+            let value = element(top + y, left + x, channel);
             pixels[y * line + x * shape.channels + channel] = value.unwrap_or(0);
             if value.is_some() { u8::MAX } else { 0 }
         });
         let count = mask.iter().filter(|counts| **counts != 0).count();
-        ensure!(count > 0, Error::Parameter("the mask leaves no pixel of the template"));
 
-        let bounds =
-            bound::prepare(MapView::strided(pixels, shape, line)?, mask, measure, &mut arena)?;
-        Ok(Self { scorer: Scorer::new(measure, shape, pixels, (mask, count), &mut arena)?, bounds })
+        let trimmed = MapView::strided(pixels, shape, line)?;
+        let bounds = bound::prepare(whole, trimmed, mask, measure, &mut arena)?;
+        let scorer = Scorer::new(measure, shape, pixels, (mask, count), &mut arena)?;
+        Ok(Self { scorer, bounds, shape: whole, margin: [top, left] })
+    }
+
+    /// The rectangle around the pixels that count.
+    pub(super) const fn window(&self) -> Shape {
+        self.scorer.lines.shape
     }
 
     /// The rectangle that a match covers.
     pub const fn shape(&self) -> Shape {
-        self.scorer.lines.shape
+        self.shape
     }
 
     /// What it was prepared for.
@@ -186,8 +209,9 @@ impl<'a> Pattern<'a> {
         Grid::new(frame, self.shape()).map(|grid| Shape::new(grid.rows, grid.columns, 1))
     }
 
-    /// Writes the distance of every placement to `map`, which has the [map's shape](Self::map_shape)
-    /// or is a slice of as many elements. The scratch of a search for this pattern is enough.
+    /// Writes the distance of every placement that lies wholly in the frame to `map`, which has the
+    /// [map's shape](Self::map_shape) or is a slice of as many elements. The scratch of a search for
+    /// this pattern is enough.
     ///
     /// # Errors
     /// If a shape is wrong or the scratch is too small.
@@ -199,11 +223,13 @@ impl<'a> Pattern<'a> {
     ) -> Result<()> {
         let frame = frame.view();
         let mut map = map.view_mut().shaped(self.map_shape(frame.shape())?)?;
-        let grid = Grid::new(frame.shape(), self.shape())?;
-        for tile in grid.runs(1) {
-            let scores = self.scorer.scores(frame, grid, tile, scratch)?;
-            let target = map.view_mut().crop(tile.y, tile.x, tile.rows, tile.columns)?;
-            let layout = [tile.columns, target.row_stride()];
+        let (grid, [top, left]) = (Grid::new(frame.shape(), self.shape())?, self.margin);
+        let frame =
+            frame.crop(top, left, frame.shape().height - top, frame.shape().width - left)?;
+        for zone in grid.runs(1) {
+            let scores = self.scorer.scores(frame, grid, zone, scratch)?;
+            let target = map.view_mut().crop(zone.y, zone.x, zone.rows, zone.columns)?;
+            let layout = [zone.columns, target.row_stride()];
             to_distances(Backend::current(), self.scorer.readout, scores, layout, target.span());
         }
         Ok(())

@@ -1,12 +1,12 @@
-//! A priority queue of tiles in the caller's scratch.
+//! A priority queue of zones in the caller's scratch.
 
-/// What is known about one tile of one pattern: none of its placements comes before this.
+/// What is known about one zone of one pattern: none of its placements comes before this.
 ///
 /// Entries are ordered as matches are: by key, then from the top, from the left, and by pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Entry {
     pub key: u64,
-    /// The placement's index among the frame's cells.
+    /// The placement's index among the frame's pixels.
     pub place: u32,
     pub pattern: u16,
     /// How many of the pattern's bounds have been tried, or [`Entry::SCORED`].
@@ -17,7 +17,7 @@ pub(super) struct Entry {
 pub(super) type Words = [u32; 4];
 
 impl Entry {
-    /// The entry is the tile's best placement, not a bound.
+    /// The entry is the zone's best placement, not a bound.
     pub const SCORED: u16 = u16::MAX;
 
     pub fn words(self) -> Words {

@@ -1,4 +1,4 @@
-//! The exact score of every placement in a tile, from the layers' kernels.
+//! The exact score of every placement in a zone, from the layers' kernels.
 //!
 //! A score is an integer sum where the distance has one, and else the bits of the distance.
 
@@ -6,8 +6,8 @@ use bytemuck::pod_align_to_mut;
 
 use super::measure::Measure;
 use super::moments::Moments;
-use super::sweep::{Lines, Sweep};
-use super::tile::{Grid, Tile};
+use super::overlay::{Lines, Overlay};
+use super::zone::{Grid, Zone};
 use crate::error::Result;
 use crate::kernels::catalog;
 use crate::kernels::job::{BLOCK, Job};
@@ -55,7 +55,7 @@ pub(super) const fn storage_bytes(template: Shape, measure: Measure) -> usize {
 
 /// The lengths of the buffers of words and of 64-bit sums. The latter has a spare, to align it.
 const fn buffers(grid: Grid, measure: Measure) -> (usize, usize) {
-    let len = grid.tile_at(0, 0).len().next_multiple_of(BLOCK);
+    let len = grid.zone_at(0, 0).len().next_multiple_of(BLOCK);
     (len, if matches!(measure, Measure::Correlation) { 2 * len + 1 } else { len + 1 })
 }
 
@@ -94,27 +94,27 @@ impl<'a> Scorer<'a> {
         Ok(Self { measure, lines, count: count as u32, method, readout })
     }
 
-    /// The tile's scores, row by row.
+    /// The zone's scores, row by row.
     pub fn scores<'s>(
         &self,
         frame: MapView<u8>,
         grid: Grid,
-        tile: Tile,
+        zone: Zone,
         scratch: &'s mut [u8],
     ) -> Result<&'s mut [i64]> {
         let (len, sums) = buffers(grid, self.measure);
         let mut arena = Arena::new("the scratch", scratch, scratch_bytes(grid, self.measure))?;
         let words = [arena.take::<u32>(len), arena.take::<u32>(2 * len)];
         let (scores, rest) =
-            pod_align_to_mut::<u32, i64>(arena.take(2 * sums)).1.split_at_mut(tile.len());
-        let sweep = Sweep::new(self.lines, frame, tile);
+            pod_align_to_mut::<u32, i64>(arena.take(2 * sums)).1.split_at_mut(zone.len());
+        let overlay = Overlay::new(self.lines, frame, zone);
         match self.method {
             Method::Direct { lp, weighted } => {
-                direct(sweep, Spec { lp, measure: weighted.as_ref() }, words, scores)?;
+                direct(overlay, Spec { lp, measure: weighted.as_ref() }, words, scores)?;
             }
-            Method::Expanded { squares } => expanded(sweep, squares, words, scores),
+            Method::Expanded { squares } => expanded(overlay, squares, words, scores),
             Method::Correlation(moments) => {
-                moments.correlate(sweep, words, &mut rest[..tile.len()], scores);
+                moments.correlate(overlay, words, &mut rest[..zone.len()], scores);
             }
         }
         Ok(scores)
@@ -137,38 +137,43 @@ impl<'a> Scorer<'a> {
 }
 
 fn direct(
-    sweep: Sweep,
+    overlay: Overlay,
     spec: Spec<u8>,
     [words, spare]: [&mut [u32]; 2],
     scores: &mut [i64],
 ) -> Result<()> {
-    let choice = spec.fastest(sweep.shape.len())?;
+    let choice = spec.fastest(overlay.shape.len())?;
     let (single, joiner, readout) = (choice.kernel.single, choice.kernel.joiner, choice.readout);
     if readout.integer && readout.root == Root::Square {
         scores.fill(0);
-        for strip in sweep.strips() {
+        for strip in overlay.strips() {
             strip.run(single, words);
-            kernel::add_multiples(sweep.backend, 1, words, scores);
+            kernel::add_multiples(overlay.backend, 1, words, scores);
         }
         return Ok(());
     }
     if readout.integer {
-        sweep.run(single, words);
+        overlay.run(single, words);
     } else {
-        let job = sweep.job(&choice.parameters);
+        let job = overlay.job(&choice.parameters);
         let mut job = Job { piece: joiner.first_piece(job.window, true), ..job };
-        joiner.run(&mut job, words, spare, |job, sums| single(job, &sweep.template(), sums));
-        readout::decode(sweep.backend, &readout, &mut words[..scores.len()]);
+        joiner.run(&mut job, words, spare, |job, sums| single(job, &overlay.template(), sums));
+        readout::decode(overlay.backend, &readout, &mut words[..scores.len()]);
     }
-    kernel::widen(sweep.backend, words, scores);
+    kernel::widen(overlay.backend, words, scores);
     Ok(())
 }
 
-fn expanded(sweep: Sweep, squares: i64, [energies, products]: [&mut [u32]; 2], scores: &mut [i64]) {
+fn expanded(
+    overlay: Overlay,
+    squares: i64,
+    [energies, products]: [&mut [u32]; 2],
+    scores: &mut [i64],
+) {
     let mut start = Some(squares);
-    for strip in sweep.strips() {
+    for strip in overlay.strips() {
         strip.run(catalog::u8_running_expansion_energy, energies);
         strip.run(catalog::u8_expansion_product, products);
-        kernel::add_expansions(sweep.backend, start.take(), [energies, products], scores);
+        kernel::add_expansions(overlay.backend, start.take(), [energies, products], scores);
     }
 }

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::pattern::Pattern;
-use super::tile::{COLUMNS, ROWS, Tile};
+use super::zone::{COLUMNS, ROWS, Zone};
 use crate::kernels::search::scores::CEILING as SUPPRESSED;
 use crate::map::Shape;
 
@@ -11,31 +11,41 @@ use crate::map::Shape;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Match {
-    /// The column of the top left corner, from 0.
+    /// The column of the top left corner, from 0; 0 if it lies [outside](Self::corner) the frame.
     pub x: usize,
-    /// The row of the top left corner, from 0.
+    /// The row of the top left corner, likewise.
     pub y: usize,
     /// By the patterns' [`Measure`](super::Measure); less is better.
     pub distance: f32,
     /// Which of the search's patterns it is.
     pub pattern: usize,
-    /// During a search, the [`Link`] to the match before it in the same tile.
+    /// During a search, the [`Link`] to the match before it in the same zone.
     earlier: Link,
+    /// The columns and the rows of the pattern that lie before the frame's first.
+    overhang: [u32; 2],
+}
+
+impl Match {
+    /// The x and y of the top left corner, which are negative where a masked margin overhangs.
+    pub const fn corner(&self) -> [isize; 2] {
+        [self.x as isize - self.overhang[0] as isize, self.y as isize - self.overhang[1] as isize]
+    }
 }
 
 /// A match's index plus one, or 0 for none.
 pub(super) type Link = u32;
 
-/// Matches are listed by tile, so that the work of suppressing does not grow with their number.
+/// Matches are listed by zone, so that the work of suppressing does not grow with their number.
+/// Until the search is finished, a match has the corner of its pattern's window.
 pub(super) struct Taken<'a, 'm> {
     patterns: &'a [Pattern<'a>],
     overlap_percent: u8,
     matches: &'m mut [Match],
     len: usize,
-    /// The last match in each tile of the frame.
+    /// The last match in each zone of the frame.
     latest: &'a mut [Link],
-    tiles_across: usize,
-    /// The greatest height and width of a pattern.
+    zones_across: usize,
+    /// The farthest, down and across, that a match suppresses a placement.
     reach: [usize; 2],
 }
 
@@ -48,9 +58,18 @@ fn shared(a: usize, a_len: usize, b: usize, b_len: usize) -> u64 {
     (a + a_len).min(b + b_len).saturating_sub(a.max(b)) as u64
 }
 
-/// Those of `starts` from which `len` cells touch the stretch of `other_len` at `other`.
-fn touching(starts: Range<usize>, len: usize, other: usize, other_len: usize) -> Range<usize> {
-    starts.start.max((other + 1).saturating_sub(len))..starts.end.min(other + other_len)
+/// Those of `starts` from which a stretch of `len` shares more than `allowed` with another.
+fn crowding(
+    starts: Range<usize>,
+    len: usize,
+    [other, other_len]: [usize; 2],
+    allowed: u64,
+) -> Range<usize> {
+    if allowed >= len.min(other_len) as u64 {
+        return 0..0;
+    }
+    let first = (other + allowed as usize + 1).saturating_sub(len);
+    starts.start.max(first)..starts.end.min(other + other_len - allowed as usize)
 }
 
 impl<'a, 'm> Taken<'a, 'm> {
@@ -62,11 +81,15 @@ impl<'a, 'm> Taken<'a, 'm> {
         latest: &'a mut [Link],
     ) -> Self {
         latest.fill(0);
-        let reach = patterns.iter().map(Pattern::shape).fold([0; 2], |[height, width], shape| {
-            [shape.height.max(height), shape.width.max(width)]
+        // Rectangles that share more than some part of the smaller area share more than that part
+        // of the smaller height, and of the smaller width.
+        let reach = [|shape: Shape| shape.height, |shape: Shape| shape.width].map(|side| {
+            let sides = patterns.iter().map(|pattern| side(pattern.window()));
+            let allowed = sides.clone().min().unwrap_or(0) * usize::from(overlap_percent) / 100;
+            sides.max().unwrap_or(0).saturating_sub(allowed + 1)
         });
-        let tiles_across = frame.width.div_ceil(COLUMNS);
-        Self { patterns, overlap_percent, matches, len: 0, latest, tiles_across, reach }
+        let zones_across = frame.width.div_ceil(COLUMNS);
+        Self { patterns, overlap_percent, matches, len: 0, latest, zones_across, reach }
     }
 
     pub fn is_full(&self) -> bool {
@@ -74,34 +97,42 @@ impl<'a, 'm> Taken<'a, 'm> {
     }
 
     pub fn push(&mut self, pattern: usize, y: usize, x: usize, distance: f32) {
-        let latest = &mut self.latest[y / ROWS * self.tiles_across + x / COLUMNS];
-        self.matches[self.len] = Match { x, y, distance, pattern, earlier: *latest };
+        let latest = &mut self.latest[y / ROWS * self.zones_across + x / COLUMNS];
+        self.matches[self.len] =
+            Match { x, y, distance, pattern, earlier: *latest, overhang: [0; 2] };
         self.len += 1;
         *latest = self.len as Link;
     }
 
     pub fn finish(self) -> &'m [Match] {
         let found = &mut self.matches[..self.len];
-        found.iter_mut().for_each(|each| each.earlier = 0);
+        for each in &mut *found {
+            let [top, left] = self.patterns[each.pattern].margin;
+            let overhang = [left.saturating_sub(each.x) as u32, top.saturating_sub(each.y) as u32];
+            let (x, y) = (each.x.saturating_sub(left), each.y.saturating_sub(top));
+            *each = Match { x, y, earlier: 0, overhang, ..*each };
+        }
         found
     }
 
-    /// Marks the scores of the placements in `tile` that a match suppresses.
-    pub fn suppress(&self, pattern: usize, tile: Tile, scores: &mut [i64]) {
-        let shape = self.patterns[pattern].shape();
-        for found in self.near(shape, tile) {
-            let other = self.patterns[found.pattern].shape();
+    /// Marks the scores of the placements in `zone` that a match suppresses.
+    pub fn suppress(&self, pattern: usize, zone: Zone, scores: &mut [i64]) {
+        let shape = self.patterns[pattern].window();
+        let (rows, columns) = (zone.y..zone.y + zone.rows, zone.x..zone.x + zone.columns);
+        let at = |y: usize, x: usize| (y - zone.y) * zone.columns + x - zone.x;
+        for found in self.near(zone) {
+            if found.pattern == pattern && rows.contains(&found.y) && columns.contains(&found.x) {
+                scores[at(found.y, found.x)] = SUPPRESSED;
+            }
+            let other = self.patterns[found.pattern].window();
             let smaller = (shape.height * shape.width).min(other.height * other.width);
             let allowed = smaller as u64 * u64::from(self.overlap_percent) / 100;
-            for y in touching(tile.y..tile.y + tile.rows, shape.height, found.y, other.height) {
-                let rows = shared(y, shape.height, found.y, other.height);
-                for x in touching(tile.x..tile.x + tile.columns, shape.width, found.x, other.width)
-                {
-                    if rows * shared(x, shape.width, found.x, other.width) > allowed
-                        || (pattern, y, x) == (found.pattern, found.y, found.x)
-                    {
-                        scores[(y - tile.y) * tile.columns + x - tile.x] = SUPPRESSED;
-                    }
+            let allowed_rows = allowed / shape.width.min(other.width) as u64;
+            for y in crowding(rows.clone(), shape.height, [found.y, other.height], allowed_rows) {
+                let allowed = allowed / shared(y, shape.height, found.y, other.height);
+                let line = crowding(columns.clone(), shape.width, [found.x, other.width], allowed);
+                if !line.is_empty() {
+                    scores[at(y, line.start)..][..line.len()].fill(SUPPRESSED);
                 }
             }
         }
@@ -109,22 +140,25 @@ impl<'a, 'm> Taken<'a, 'm> {
 
     pub fn suppresses(&self, pattern: usize, y: usize, x: usize) -> bool {
         let mut score = [0];
-        self.suppress(pattern, Tile { y, x, rows: 1, columns: 1 }, &mut score);
+        self.suppress(pattern, Zone { y, x, rows: 1, columns: 1 }, &mut score);
         score == [SUPPRESSED]
     }
 
-    /// The matches that could touch a placement of this shape in `tile`.
-    fn near(&self, shape: Shape, tile: Tile) -> impl Iterator<Item = &Match> {
-        let tiles = |start: usize, len: usize, reach: usize, step: usize| {
-            (start + 1).saturating_sub(reach) / step..(start + len).div_ceil(step)
-        };
-        let down = tiles(tile.y, tile.rows + shape.height - 1, self.reach[0], ROWS);
-        let across = tiles(tile.x, tile.columns + shape.width - 1, self.reach[1], COLUMNS);
+    /// The matches that could suppress a placement in `zone`.
+    fn near(&self, zone: Zone) -> impl Iterator<Item = &Match> {
+        let around =
+            |start: usize, len: usize, reach| start.saturating_sub(reach)..start + len + reach;
+        let rows = around(zone.y, zone.rows, self.reach[0]);
+        let columns = around(zone.x, zone.columns, self.reach[1]);
+        let across = columns.start / COLUMNS..columns.end.div_ceil(COLUMNS).min(self.zones_across);
+        let down =
+            rows.start / ROWS..rows.end.div_ceil(ROWS).min(self.latest.len() / self.zones_across);
         let follow = |link: Link| self.matches.get((link as usize).checked_sub(1)?);
         down.take(if self.len == 0 { 0 } else { usize::MAX })
-            .flat_map(move |row| &self.latest[row * self.tiles_across..][across.clone()])
+            .flat_map(move |row| &self.latest[row * self.zones_across..][across.clone()])
             .flat_map(move |link| {
                 core::iter::successors(follow(*link), move |each| follow(each.earlier))
             })
+            .filter(move |each| rows.contains(&each.y) && columns.contains(&each.x))
     }
 }

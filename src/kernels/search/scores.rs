@@ -1,4 +1,4 @@
-//! From the 32-bit sums of a tile's placements to their 64-bit scores, and from those to distances.
+//! From the 32-bit sums of a zone's placements to their 64-bit scores, and from those to distances.
 //!
 //! A score is an integer sum where the distance has one, and else the bits of the distance.
 

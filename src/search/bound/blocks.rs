@@ -5,7 +5,7 @@ use crate::kernels::job::EXACT_SQUARES;
 use crate::kernels::search::blocks::{self as kernel, Pixels};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, padded};
-use crate::search::tile::Tile;
+use crate::search::zone::Zone;
 use crate::simd::Backend;
 
 /// A size of block, and the blocks that lie within a template at every phase.
@@ -28,11 +28,11 @@ impl Blocks {
         self.side * self.side
     }
 
-    /// The blocks that a tile's placements cover.
-    pub const fn under(self, tile: Tile) -> Shape {
+    /// The blocks that a zone's placements cover.
+    pub const fn under(self, zone: Zone) -> Shape {
         Shape {
-            height: tile.rows.div_ceil(self.side) + self.window.height - 1,
-            width: tile.columns.div_ceil(self.side) + self.window.width - 1,
+            height: zone.rows.div_ceil(self.side) + self.window.height - 1,
+            width: zone.columns.div_ceil(self.side) + self.window.width - 1,
             ..self.window
         }
     }
@@ -42,15 +42,15 @@ impl Blocks {
         padded(4 * area.len()) + padded(2 * area.row_len() * self.side)
     }
 
-    /// Blocks start one pixel short of a side from the tile's corner, so that `side` placements in
+    /// Blocks start one pixel short of a side from the zone's corner, so that `side` placements in
     /// a row have the same first whole block.
     pub fn sums_under<'s>(
         self,
         frame: MapView<u8>,
-        tile: Tile,
+        zone: Zone,
         arena: &mut Arena<'s>,
     ) -> Result<MapView<'s, u32>> {
-        self.sums(frame, tile.y + self.side - 1, tile.x + self.side - 1, self.under(tile), arena)
+        self.sums(frame, zone.y + self.side - 1, zone.x + self.side - 1, self.under(zone), arena)
     }
 
     /// The sums of an `area` of blocks whose corner is in row `y` and column `x`.

@@ -60,7 +60,7 @@ impl<'a> CorrelationBound<'a> {
         let counted = |channel: usize| {
             (channel..window.len()).step_by(channels).filter(|at| weights[*at] > 0.0)
         };
-        let cells = counted(0).count() as i32;
+        let blocks_counted = counted(0).count() as i32;
 
         let zeros = BankBuilder::new(arena.take(zeros.storage_bytes::<f32>()), zeros)?.finish();
         let mut directions = BankBuilder::new(arena.take(shape.storage_bytes::<f32>()), shape)?;
@@ -75,8 +75,9 @@ impl<'a> CorrelationBound<'a> {
                 let sums = template.sums_at(index, arena)?.span();
                 for channel in 0..channels {
                     let total: i32 = counted(channel).map(|at| sums[at] as i32).sum();
-                    let deviation =
-                        |at: usize| (cells * sums[at] as i32 - total) as f32 / cells as f32;
+                    let deviation = |at: usize| {
+                        (blocks_counted * sums[at] as i32 - total) as f32 / blocks_counted as f32
+                    };
                     counted(channel).for_each(|at| vector[at] = deviation(at));
                 }
             }
@@ -90,7 +91,8 @@ impl<'a> CorrelationBound<'a> {
             vector.iter_mut().for_each(|element| *element /= libm::sqrtf(squares));
             directions.set(index, 0, &MapView::packed(vector, window))?;
         }
-        let (weighted, count) = (Weighted::new(L2, weights)?, cells as f32 * channels as f32);
+        let (weighted, count) =
+            (Weighted::new(L2, weights)?, blocks_counted as f32 * channels as f32);
         Ok(Some(Self {
             blocks,
             directions: directions.finish(),

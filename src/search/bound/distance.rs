@@ -10,7 +10,7 @@ use crate::map::{MapMut, MapView, Shape};
 use crate::memory::{Arena, padded, room_for, smaller};
 use crate::metric::{Exponent, L1, L2, Lp, Spec, Weighted};
 use crate::search::score::Scorer;
-use crate::search::tile::COLUMNS;
+use crate::search::zone::COLUMNS;
 use crate::simd::Backend;
 use crate::templates::{Bank, BankBuilder, BankShape};
 
@@ -32,7 +32,7 @@ const fn bank_shape(blocks: Blocks) -> BankShape {
     BankShape::new(blocks.phases(), blocks.window)
 }
 
-/// The placements of the blocks' window that belong to one tile.
+/// The placements of the blocks' window that belong to one zone.
 const fn region(blocks: Blocks, area: Shape) -> Region {
     let width = COLUMNS / blocks.side;
     Region::new(Region::ALL, smaller(width, area.width - blocks.window.width + 1), width)
@@ -92,8 +92,8 @@ impl<'a> DistanceBound<'a> {
     ) -> Result<[u64; LONGEST_RUN]> {
         let (means, region) =
             (means(self.blocks, sums, &mut arena), region(self.blocks, sums.shape()));
-        let tiles = (sums.shape().width - self.blocks.window.width + 1).div_ceil(region.stride);
-        let (by_phase, scratch) = (arena.take::<i32>(tiles * self.blocks.phases()), arena.rest());
+        let zones = (sums.shape().width - self.blocks.window.width + 1).div_ceil(region.stride);
+        let (by_phase, scratch) = (arena.take::<i32>(zones * self.blocks.phases()), arena.rest());
         match self.weighted {
             Some(metric) => Layer::new(self.phases, metric)
                 .pool(Min, region)

@@ -1,4 +1,4 @@
-//! Lower bounds on a tile's scores, from sums over blocks of pixels.
+//! Lower bounds on a zone's scores, from sums over blocks of pixels.
 //!
 //! The frame is cut into blocks of `b` x `b`. A placement covers a rectangle of whole blocks, and
 //! meets them at one of `b * b` phases. The template's block sums at each phase are one template of
@@ -11,7 +11,7 @@ mod distance;
 
 use super::measure::Measure;
 use super::score::Scorer;
-use super::tile::{Grid, Tile};
+use super::zone::{Grid, Zone};
 use crate::error::{Result, attempt};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
@@ -22,7 +22,7 @@ use distance::DistanceBound;
 /// The sides of blocks, in the order in which they are tried.
 const SIDES: [usize; 3] = [16, 8, 4];
 
-/// The most tiles that one call bounds. A layer on one tile's blocks is mostly overhead.
+/// The most zones that one call bounds. A layer on one zone's blocks is mostly overhead.
 pub(super) const LONGEST_RUN: usize = 4;
 
 pub(super) const fn longest_run(measure: Measure) -> usize {
@@ -67,8 +67,8 @@ pub(super) const fn scratch_bytes(grid: Grid, template: Shape, measure: Measure)
     while index < SIDES.len() * widths {
         if let Some(blocks) = level(index / widths, template, measure) {
             let run = match index % widths {
-                0 => grid.tile_at(0, grid.columns - 1),
-                tiles => grid.run_at(0, 0, tiles),
+                0 => grid.zone_at(0, grid.columns - 1),
+                zones => grid.run_at(0, 0, zones),
             };
             let area = blocks.under(run);
             let own = attempt!(match measure {
@@ -82,15 +82,18 @@ pub(super) const fn scratch_bytes(grid: Grid, template: Shape, measure: Measure)
     Ok(bytes)
 }
 
-/// `mask` has an element for each of the template's.
+/// `mask` has an element for each of the template's. The storage is for the shape `whole`, from
+/// which `pixels` are cut.
 pub(super) fn prepare<'a>(
+    whole: Shape,
     pixels: MapView<u8>,
     mask: &[u8],
     measure: Measure,
     arena: &mut Arena<'a>,
 ) -> Result<Bounds<'a>> {
     let mut bounds = Bounds::new();
-    for blocks in (0..SIDES.len()).filter_map(|index| level(index, pixels.shape(), measure)) {
+    let stored = (0..SIDES.len()).filter(|index| level(*index, whole, measure).is_some());
+    for blocks in stored.filter_map(|index| level(index, pixels.shape(), measure)) {
         let template = Template { blocks, pixels, mask };
         bounds.extend(match measure {
             Measure::Distance(lp) => DistanceBound::new(template, lp, arena)?.map(Bound::Distance),
@@ -101,12 +104,12 @@ pub(super) fn prepare<'a>(
 }
 
 impl Bound<'_> {
-    /// For each tile of a run, a score that none of its placements is below.
+    /// For each zone of a run, a score that none of its placements is below.
     pub fn least_scores(
         &self,
         scorer: &Scorer,
         frame: MapView<u8>,
-        run: Tile,
+        run: Zone,
         scratch: &mut [u8],
     ) -> Result<[u64; LONGEST_RUN]> {
         let mut arena = Arena::new("the scratch", scratch, 0)?;

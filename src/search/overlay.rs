@@ -1,6 +1,6 @@
-//! A template and a tile as a job for a kernel.
+//! A template and a zone as a job for a kernel.
 
-use super::tile::Tile;
+use super::zone::Zone;
 use crate::kernels::job::{EXACT_SQUARES, Job, Parameters, Placements, Single, Window};
 use crate::map::{MapView, Shape};
 use crate::simd::Backend;
@@ -21,9 +21,9 @@ pub(super) const fn padded_line(shape: Shape) -> usize {
     shape.row_len().saturating_add(3) & !3
 }
 
-/// Some lines of a template, at each placement of a tile.
+/// Some lines of a template, at each placement of a zone.
 #[derive(Clone, Copy)]
-pub(super) struct Sweep<'a> {
+pub(super) struct Overlay<'a> {
     pub backend: Backend,
     /// The whole template's.
     pub shape: Shape,
@@ -33,19 +33,19 @@ pub(super) struct Sweep<'a> {
     mask: &'a [u8],
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> Overlay<'a> {
     pub fn new(
         Lines { shape, pixels, mask }: Lines<'a>,
         frame: MapView<'a, u8>,
-        tile: Tile,
+        zone: Zone,
     ) -> Self {
         let line_stride = frame.row_stride();
         let placements = Placements {
-            bytes: &frame.span()[tile.y * line_stride + tile.x * shape.channels..],
+            bytes: &frame.span()[zone.y * line_stride + zone.x * shape.channels..],
             line_stride,
-            rows: tile.rows,
+            rows: zone.rows,
             row_pitch: line_stride,
-            columns: tile.columns,
+            columns: zone.columns,
             column_pitch: shape.channels,
         };
         let window = Window { lines: shape.height, line_bytes: shape.row_len() };

@@ -1,25 +1,25 @@
-//! The rectangles of placements that are bounded and scored together.
+//! Zones: the rectangles of placements that are bounded and scored together.
 
 use crate::error::{Result, attempt, fits, same};
 use crate::kernels::search::scores;
 use crate::map::Shape;
 use crate::memory::smaller;
 
-/// A whole tile's size: multiples of every block size. A small chip takes less, to save RAM.
+/// A whole zone's size: multiples of every block size. A small chip takes less, to save RAM.
 pub(super) const ROWS: usize = 16;
 pub(super) const COLUMNS: usize = if cfg!(portable_backend) { 64 } else { 16 };
 const _: () = assert!(ROWS * COLUMNS <= scores::MOST);
 
 /// Placements from the one whose top left corner is in row `y` and column `x`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Tile {
+pub(super) struct Zone {
     pub y: usize,
     pub x: usize,
     pub rows: usize,
     pub columns: usize,
 }
 
-impl Tile {
+impl Zone {
     pub const fn len(self) -> usize {
         self.rows * self.columns
     }
@@ -45,14 +45,14 @@ impl Grid {
         })
     }
 
-    pub const fn tile_count(self) -> usize {
+    pub const fn zone_count(self) -> usize {
         self.rows.div_ceil(ROWS) * self.columns.div_ceil(COLUMNS)
     }
 
-    /// The tile that holds this placement.
-    pub const fn tile_at(self, y: usize, x: usize) -> Tile {
+    /// The zone that holds this placement.
+    pub const fn zone_at(self, y: usize, x: usize) -> Zone {
         let (y, x) = (y - y % ROWS, x - x % COLUMNS);
-        Tile {
+        Zone {
             y,
             x,
             rows: smaller(ROWS, self.rows - y),
@@ -60,14 +60,14 @@ impl Grid {
         }
     }
 
-    /// The tile that starts here, joined with up to `most - 1` whole tiles on its right if it is whole.
-    pub const fn run_at(self, y: usize, x: usize, most: usize) -> Tile {
-        let (tile, whole) = (self.tile_at(y, x), smaller(most, (self.columns - x) / COLUMNS));
-        if whole > 1 { Tile { columns: whole * COLUMNS, ..tile } } else { tile }
+    /// The zone that starts here, joined with up to `most - 1` whole zones on its right if it is whole.
+    pub const fn run_at(self, y: usize, x: usize, most: usize) -> Zone {
+        let (zone, whole) = (self.zone_at(y, x), smaller(most, (self.columns - x) / COLUMNS));
+        if whole > 1 { Zone { columns: whole * COLUMNS, ..zone } } else { zone }
     }
 
-    /// Runs of up to `most` tiles that cover the grid.
-    pub fn runs(self, most: usize) -> impl Iterator<Item = Tile> {
+    /// Runs of up to `most` zones that cover the grid.
+    pub fn runs(self, most: usize) -> impl Iterator<Item = Zone> {
         core::iter::successors(Some(self.run_at(0, 0, most)), move |run| {
             let (y, x) = if run.x + run.columns < self.columns {
                 (run.y, run.x + run.columns)

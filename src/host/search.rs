@@ -1,0 +1,78 @@
+//! Template search in one call.
+
+use alloc::vec::Vec;
+
+use super::{MapBuf, zeroed};
+use crate::error::Result;
+use crate::map::AsMap;
+use crate::search::{Match, Measure, Pattern, Search};
+
+/// The best `most` places of `template` in `frame` that do not overlap, best first.
+///
+/// ```
+/// use ventral::{AsMap, L2, Map, host};
+///
+/// let frame = Map::<u8, 48, 64>::from_fn(|y, x, _| (x * x + 3 * y * y) as u8);
+/// let found = host::search(&frame, &frame.view().crop(30, 20, 8, 8)?, L2, 3)?;
+/// assert_eq!((found[0].x, found[0].y, found[0].distance), (20, 30, 0.0));
+/// # Ok::<(), ventral::Error>(())
+/// ```
+///
+/// # Errors
+/// As [`Pattern::new`] and [`Search::find`].
+pub fn search(
+    frame: &(impl AsMap<Element = u8> + ?Sized),
+    template: &(impl AsMap<Element = u8> + ?Sized),
+    measure: impl Into<Measure>,
+    most: usize,
+) -> Result<Vec<Match>> {
+    let measure = measure.into();
+    let mut storage = zeroed(Pattern::storage_bytes(template.view().shape(), measure))?;
+    Search::new(&[Pattern::new(template, measure, &mut storage)?]).matches(frame, most)
+}
+
+impl Search<'_> {
+    /// [`find`](Self::find) on the heap. `most` may be `usize::MAX`, for all.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find).
+    pub fn matches(
+        &self,
+        frame: &(impl AsMap<Element = u8> + ?Sized),
+        most: usize,
+    ) -> Result<Vec<Match>> {
+        let mut scratch = zeroed(self.scratch_bytes(frame.view().shape())?)?;
+        growing(most, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
+    }
+}
+
+/// What `fill` puts into a room that grows until some is left, or it holds `most`.
+fn growing<T: Clone + Default>(
+    most: usize,
+    mut fill: impl FnMut(&mut [T]) -> Result<usize>,
+) -> Result<Vec<T>> {
+    const FIRST: usize = 1 << 14;
+    let mut room = Vec::new();
+    loop {
+        room.resize(most.min(FIRST.max(16 * room.len())), T::default());
+        let count = fill(&mut room)?;
+        if count < room.len() || count == most {
+            room.truncate(count);
+            return Ok(room);
+        }
+    }
+}
+
+impl Pattern<'_> {
+    /// [`distance_map`](Self::distance_map) on the heap.
+    ///
+    /// # Errors
+    /// If the pattern does not fit the frame, or has other channels.
+    pub fn distances(&self, frame: &(impl AsMap<Element = u8> + ?Sized)) -> Result<MapBuf<f32>> {
+        let shape = frame.view().shape();
+        let mut map = MapBuf::zeros(self.map_shape(shape)?)?;
+        let scratch = Search::new(core::slice::from_ref(self)).scratch_bytes(shape)?;
+        self.distance_map(frame, &mut map, &mut zeroed(scratch)?)?;
+        Ok(map)
+    }
+}

@@ -1,13 +1,11 @@
-//! Criterion benchmarks of each kernel and of the workloads of `compare`, on every backend.
+//! Each kernel and the workloads of `compare`, on every backend. Arguments filter by name.
 
 mod support;
 
 use std::hint::black_box;
-use std::time::Duration;
 
-use criterion::{Criterion, Throughput};
 use support::workloads::{self, weights};
-use support::{Call, encoding, uniform};
+use support::{Call, encoding, report, uniform};
 use ventral::host::BankBuf;
 use ventral::*;
 
@@ -63,31 +61,22 @@ fn kernels<T: Pixel>() -> Vec<(String, Call)> {
     calls
 }
 
-fn measure<T: Pixel>(criterion: &mut Criterion, backend: Backend) {
-    let mut group = criterion.benchmark_group(format!("{backend}/{}", std::any::type_name::<T>()));
+fn measure<T: Pixel>(backend: Backend) {
+    let group = format!("{backend}/{}", std::any::type_name::<T>());
     for (name, mut call) in kernels::<T>() {
-        group.bench_function(name, |bencher| bencher.iter(&mut call));
+        report(&format!("{group}/{name}"), &mut call);
     }
     for name in workloads::NAMES {
         for mut variant in workloads::variants::<T>(name) {
-            group.throughput(Throughput::Elements(variant.batch as u64));
-            group.bench_function(format!("{name}/batch={}", variant.batch), |bencher| {
-                bencher.iter(&mut variant.call)
-            });
+            report(&format!("{group}/{name}/batch={}", variant.batch), &mut variant.call);
         }
     }
 }
 
 fn main() {
-    let brief = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(400));
-    let mut criterion = brief.configure_from_args();
     for backend in Backend::available() {
         backend.force();
-        measure::<f32>(&mut criterion, backend);
-        measure::<u8>(&mut criterion, backend);
+        measure::<f32>(backend);
+        measure::<u8>(backend);
     }
-    criterion.final_summary();
 }

@@ -73,7 +73,7 @@ pub mod format;
 
 pub mod recognise;
 
-#[cfg(feature = "std")]
+#[cfg(feature = "alloc")]
 pub mod host;
 
 pub use distance::{distance, dot, power_sum};

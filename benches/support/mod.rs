@@ -60,3 +60,12 @@ pub fn median_micros(call: &mut dyn FnMut(), sample_seconds: f64) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[3] * 1e6
 }
+
+/// Prints the time of `call`, if `name` holds every word of the command line.
+pub fn report(name: &str, call: &mut dyn FnMut()) {
+    // Cargo adds `--bench`.
+    let mut words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
+    if words.all(|word| name.contains(&word)) {
+        println!("{name:<44}{:>12.3} us", median_micros(call, 0.05));
+    }
+}

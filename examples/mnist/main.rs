@@ -11,6 +11,7 @@ mod options;
 #[path = "../support/output.rs"]
 mod output;
 mod paper;
+mod parallel;
 mod report;
 mod statistics;
 #[cfg(test)]

@@ -114,7 +114,7 @@ fn bad_arguments_are_refused_with_their_cause() {
 fn a_folder_name_stays_text_in_the_page() {
     let parent = tempdir().unwrap();
     let folder = parent.path().join("<script>");
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/data/mnist");
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../data/mnist");
     std::os::unix::fs::symlink(sample, &folder).unwrap();
     let out = mnist(&format!("--draws 1 --precision u8 --data {}", folder.display())).unwrap();
     let page = fs::read_to_string(out.path().join("index.html")).unwrap();

@@ -1,11 +1,11 @@
 //! Teaching a recogniser training images, and trying it on the test images.
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 use ventral::Recogniser;
 use ventral::recognise::{Confidence, NeedsMemory, Preset};
 
 use crate::data::Split;
+use crate::parallel;
 use crate::report::progress;
 use crate::statistics::mean;
 
@@ -38,7 +38,8 @@ pub fn answers<'a, P: Preset<'a>>(
     test: &Split,
 ) -> Result<Vec<Answer>> {
     let bar = progress("Classifying", test.len());
-    let answer = |scratch: &mut Vec<u8>, index| {
+    let answer = |index| {
+        let scratch = &mut vec![0; Recogniser::<P>::SCRATCH_BYTES];
         let ranking = recogniser.classify(&test.image(index), scratch)?;
         bar.inc(1);
         Ok(Answer {
@@ -47,10 +48,7 @@ pub fn answers<'a, P: Preset<'a>>(
             is_known: ranking.known().is_some(),
         })
     };
-    (0..test.len())
-        .into_par_iter()
-        .map_init(|| vec![0; Recogniser::<P>::SCRATCH_BYTES], answer)
-        .collect()
+    parallel::map(test.len(), answer)
 }
 
 pub fn accuracy(answers: &[Answer], test: &Split) -> f64 {

@@ -1,8 +1,11 @@
 //! A bank on the heap.
 
+#[cfg(not(target_has_atomic = "ptr"))]
+use alloc::rc::Rc as Shared;
+#[cfg(target_has_atomic = "ptr")]
+use alloc::sync::Arc as Shared;
+use alloc::vec::Vec;
 use core::marker::PhantomData;
-use std::sync::Arc;
-use std::vec::Vec;
 
 use crate::element::{Coefficient, Element, Weight};
 use crate::error::{Error, Result};
@@ -12,7 +15,7 @@ use crate::templates::{AsBank, Bank, BankShape, Gabor, Place, Transformations};
 /// A [`Bank`] that owns its storage. Clones share it.
 #[derive(Clone)]
 pub struct BankBuf<C> {
-    storage: Arc<Vec<u8>>,
+    storage: Shared<Vec<u8>>,
     /// Where the aligned words start.
     offset: usize,
     shape: BankShape,
@@ -88,7 +91,7 @@ impl<C: Coefficient> BankBuf<C> {
         let offset =
             offset.ok_or(Error::Parameter("the bank must be packed into the storage given"))?;
         Ok(Self {
-            storage: Arc::new(storage),
+            storage: Shared::new(storage),
             offset,
             shape,
             scale,

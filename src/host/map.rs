@@ -1,6 +1,6 @@
 //! A map on the heap.
 
-use std::vec::Vec;
+use alloc::vec::Vec;
 
 use crate::element::Element;
 use crate::error::Result;

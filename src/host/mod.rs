@@ -1,5 +1,5 @@
-//! For programs with `std`: owned maps and banks of run-time shapes, and batches on all cores.
-//! The kernels are the same.
+//! For programs with a heap. The `alloc` feature gives owned maps, banks and model files of run-time
+//! shapes; `std` adds batches on all cores, and fitting. The kernels are the same.
 //!
 //! ```
 //! use ventral::host::{BankBuf, MapBuf, Run};
@@ -14,25 +14,34 @@
 //! ```
 
 mod bank;
+#[cfg(feature = "std")]
 mod fit;
 mod map;
 mod model;
+#[cfg(feature = "std")]
 mod nearest;
+#[cfg(feature = "std")]
+mod parallel;
+#[cfg(feature = "std")]
 mod ridge;
 mod run;
 mod search;
+#[cfg(feature = "std")]
 mod sequence;
 
 pub use bank::BankBuf;
+#[cfg(feature = "std")]
 pub use fit::{fit_large, fit_tiny};
 pub use map::MapBuf;
 pub use model::ModelBuf;
+#[cfg(feature = "std")]
 pub use ridge::Ridge;
 pub use run::Run;
 pub use search::search;
+#[cfg(feature = "std")]
 pub use sequence::{Dictionary, SequenceClassifier, Verdict};
 
-use std::vec::Vec;
+use alloc::vec::Vec;
 
 use crate::error::{Error, Result};
 

@@ -1,10 +1,9 @@
 //! A model file on the heap.
 
+use alloc::vec::Vec;
+#[cfg(feature = "std")]
 use std::io::{self, Read};
-use std::vec::Vec;
 
-use crate::error::{Error, ModelError};
-use crate::format::Header;
 use crate::recognise::{Preset, Recogniser};
 
 /// The bytes of a model file, aligned so that [`Recogniser::open`] can use them in place.
@@ -33,7 +32,10 @@ impl ModelBuf {
     ///
     /// # Errors
     /// If reading fails, or with an [`Error`] inside if the header is wrong or the file is cut short.
+    #[cfg(feature = "std")]
     pub fn read(mut source: impl Read) -> io::Result<Self> {
+        use crate::{Error, ModelError, format::Header};
+
         let invalid = |error: Error| io::Error::new(io::ErrorKind::InvalidData, error);
         let (mut file, mut piece) = (Self(Vec::new()), Vec::new());
         source.by_ref().take(Header::BYTES as u64).read_to_end(&mut piece)?;

@@ -1,14 +1,15 @@
 //! Running an encoder with its buffers on the heap.
 
-use std::vec::Vec;
-
-use rayon::prelude::*;
+#[cfg(feature = "std")]
+use alloc::vec::Vec;
 
 use super::{MapBuf, zeroed};
 use crate::element::Element;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::layer::Encoder;
-use crate::map::{AsMap, AsMapMut, MapView, Shape};
+use crate::map::{AsMap, AsMapMut};
+#[cfg(feature = "std")]
+use crate::map::{MapView, Shape};
 
 /// [`Encoder::apply`] without the buffers. Every encoder has these methods.
 pub trait Run: Encoder {
@@ -31,6 +32,7 @@ pub trait Run: Encoder {
     ///
     /// # Errors
     /// If there are no inputs, or as [`Encoder::apply`] for any of them.
+    #[cfg(feature = "std")]
     fn run_batch<O: Element>(
         &self,
         inputs: &[impl AsMap<Element = Self::Pixel> + Sync],
@@ -38,27 +40,36 @@ pub trait Run: Encoder {
     where
         Self: Sync,
     {
-        let len = self.output_shape(inputs.first().ok_or(Error::Empty)?.view().shape())?.len();
+        let len =
+            self.output_shape(inputs.first().ok_or(crate::Error::Empty)?.view().shape())?.len();
         let mut outputs = MapBuf::zeros(Shape::new(inputs.len(), 1, len))?;
         // Smaller stacks rather than idle threads.
         let together = Self::STACK.min(inputs.len().div_ceil(rayon::current_num_threads()));
-        let jobs =
-            inputs.par_chunks(together).zip(outputs.as_mut_slice().par_chunks_mut(together * len));
-        jobs.try_for_each_init(
-            || (None, Vec::new(), Vec::new()),
-            |(shape, scratch, stack), (inputs, output)| {
-                let input =
-                    if let [input] = inputs { input.view() } else { stacked(inputs, stack)? };
-                if shape.replace(input.shape()) != Some(input.shape()) {
-                    *scratch = zeroed(self.scratch_bytes(input.shape())?)?;
+        super::parallel::for_each_share(
+            outputs.as_mut_slice(),
+            together * len,
+            |first, outputs| {
+                let (mut shape, mut scratch, mut stack) = (None, Vec::new(), Vec::new());
+                let inputs = inputs[first * together..].chunks(together);
+                for (inputs, output) in inputs.zip(outputs.chunks_mut(together * len)) {
+                    let input = if let [input] = inputs {
+                        input.view()
+                    } else {
+                        stacked(inputs, &mut stack)?
+                    };
+                    if shape.replace(input.shape()) != Some(input.shape()) {
+                        scratch = zeroed(self.scratch_bytes(input.shape())?)?;
+                    }
+                    self.encode(input, output.view_mut(), &mut scratch)?;
                 }
-                self.encode(input, output.view_mut(), scratch)
+                Ok(())
             },
         )?;
         Ok(outputs)
     }
 }
 
+#[cfg(feature = "std")]
 fn stacked<'a, T: Copy>(
     inputs: &[impl AsMap<Element = T>],
     stack: &'a mut Vec<T>,

@@ -1,13 +1,13 @@
 //! The response's change under a shift, layer by layer.
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde_json::{Value, json};
 use ventral::host::{BankBuf, MapBuf, Run};
 use ventral::templates::{Gabor, Warp, draw_patch};
 use ventral::{AsMap, Dot, Layer, Mean, Pixel, Random, Region};
 
 use super::lab::{DIGIT, Lab, change, flat, paint, square, standardised};
+use crate::parallel;
 use crate::report::{Axis, Chart, Report, Table};
 use crate::statistics::{Estimate, means};
 
@@ -53,8 +53,7 @@ pub fn run<T: Pixel>(lab: &Lab, random: &mut Random, report: &mut Report) -> Res
     let responses = |mut maps: Vec<MapBuf<T>>| -> Result<Vec<MapBuf<f32>>> {
         let mut responses = vec![MapBuf::convert(&flat(&maps)?)?];
         for layer in &layers {
-            let exact =
-                maps.par_iter().map(|map| layer.run::<f32>(map)).collect::<Result<Vec<_>, _>>()?;
+            let exact = parallel::map(maps.len(), |index| Ok(layer.run::<f32>(&maps[index])?))?;
             maps = exact.iter().map(MapBuf::convert).collect::<Result<_, _>>()?;
             responses.push(flat(&exact)?);
         }

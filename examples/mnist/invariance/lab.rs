@@ -1,7 +1,6 @@
 //! What the experiments share: digits, signatures made from them, and two ways to judge features.
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 use ventral::classify::Examples;
 use ventral::host::{BankBuf, MapBuf, Run};
 use ventral::models::{Signature, signature_distance};
@@ -10,6 +9,7 @@ use ventral::{AsMap, Cells, Cosine, Element, Layer, MapView, Metric, Pixel, Rand
 
 use crate::data::{Data, Split};
 use crate::paper::model::labelled_and_spare;
+use crate::parallel;
 use crate::statistics::{Estimate, mean};
 
 /// A digit's side before it is transformed.
@@ -50,8 +50,8 @@ pub fn paint<E: Element>(
     side: usize,
     mut warps: impl FnMut() -> Warp,
 ) -> Result<Vec<MapBuf<E>>> {
-    let jobs: Vec<_> = digits.iter().map(|digit| (digit, warps())).collect();
-    jobs.par_iter().map(|(digit, warp)| digit.on(side, *warp)).collect()
+    let warps: Vec<_> = digits.iter().map(|_| warps()).collect();
+    parallel::map(digits.len(), |index| digits[index].on(side, warps[index]))
 }
 
 pub fn any_turn(random: &mut Random) -> Warp {
@@ -166,14 +166,14 @@ impl<'a> Lab<'a> {
             .take(SETS_REACH.div_ceil(labels))
             .map(|(features, classes)| Examples::new(features, len, classes));
         let sets = sets.collect::<ventral::Result<Vec<_>>>()?;
-        let share_right = |(query, digit): (&[E], &Digit)| {
+        let share_right = |index: usize| {
+            let (query, digit) = (test.view().row(index), &self.test[index]);
             let hits = sets
                 .iter()
                 .map(|set| Ok(f64::from(set.classify::<1>(query, metric)? == Some(&digit.class))));
             Ok(mean(hits.collect::<Result<Vec<_>>>()?))
         };
-        let shares = test.as_slice().par_chunks(len).zip(&self.test).map(share_right);
-        Ok(Estimate::of(shares.collect::<Result<Vec<_>>>()?))
+        Ok(Estimate::of(parallel::map(test.shape().height.min(self.test.len()), share_right)?))
     }
 }
 

@@ -6,12 +6,12 @@ mod protocol;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use rayon::prelude::*;
 use serde_json::json;
 use ventral::{Lp, Pixel, Random};
 
 use crate::data::Data;
 use crate::options::{Options, Precision, Setup, exponent};
+use crate::parallel;
 use crate::report::{Axis, Chart, Report, Table, percent, progress};
 use crate::statistics::Estimate;
 use model::Model;
@@ -72,12 +72,12 @@ fn experiment<T: Pixel>(setup: &Setup, arguments: &Arguments) -> Result<()> {
     let mut random = Random::new(setup.seed);
     let seeds: Vec<u64> = (0..draws).map(|_| random.next_u64()).collect();
     let bar = progress("Draws", seeds.len());
-    let score = |&seed: &u64| {
-        let (mut random, mut storage) = (Random::new(seed), Vec::new());
+    let score = |draw: usize| {
+        let (mut random, mut storage) = (Random::new(seeds[draw]), Vec::new());
         let mut model = Model::draw(&pools.spare, p, &mut random, &mut storage)?;
         pools.draw(&mut random).score(&mut model, p).inspect(|_| bar.inc(1))
     };
-    let scores = seeds.par_iter().map(score).collect::<Result<Vec<_>>>()?;
+    let scores = parallel::map(seeds.len(), score)?;
     drop(bar);
 
     let (mut random, mut storage) = (Random::new(seeds[0]), Vec::new());

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::vec::Vec;
 
-use rayon::prelude::*;
-
 use super::dictionary::Dictionary;
 use super::positions::{POSITIONS, Positions};
 use super::spectrum::Spectrum;
 use crate::error::{Result, within};
+use crate::host::parallel::for_each_share;
 use crate::host::zeroed;
 
 /// The most letters, pairs and triples.
@@ -92,9 +91,13 @@ impl<L> SequenceClassifier<L> {
         let spectrum = Spectrum::new(&dictionary)?;
 
         let mut counts = zeroed::<f32>(labels.len() * spectrum.len())?;
-        counts.par_chunks_mut(spectrum.len()).zip(&members).try_for_each(|(counts, texts)| {
+        for_each_share(&mut counts, spectrum.len(), |first, share| {
             let codes = |text: &str| dictionary.codes(text.chars()).collect::<Vec<_>>();
-            texts.iter().try_for_each(|text| spectrum.count(&codes(text), counts))
+            share.chunks_mut(spectrum.len()).zip(&members[first..]).try_for_each(
+                |(counts, texts)| {
+                    texts.iter().try_for_each(|text| spectrum.count(&codes(text), counts))
+                },
+            )
         })?;
         let (weights, profiles) = profiles(&counts, &spectrum)?;
 

@@ -1,9 +1,12 @@
 //! Fitting a linear readout by ridge regression.
 
+mod system;
+
 use std::vec::Vec;
 
-use nalgebra::DMatrix;
-use rayon::prelude::*;
+use ndarray::Array2;
+use ndarray::linalg::general_mat_mul;
+use system::Gram;
 
 use crate::element::{Kind, Pixel, known_as};
 use crate::error::{Error, Result, ensure, same, within};
@@ -90,49 +93,40 @@ impl<T: Pixel> Ridge<T> {
         let target = |example: usize, class| f64::from(classes[example] == class) - shares[class];
         // Each class's sum of `amount(example, class)` times the centred features.
         let mix = |amount: &dyn Fn(usize, usize) -> f64| {
-            let mut sums = DMatrix::zeros(dimensions, count);
+            let mut sums = Array2::zeros((count, dimensions));
             for first in (0..examples).step_by(BATCH) {
                 let len = BATCH.min(examples - first);
-                let batch = DMatrix::from_fn(dimensions, len, |dimension, at| {
+                let amounts =
+                    Array2::from_shape_fn((count, len), |(class, at)| amount(first + at, class));
+                let batch = Array2::from_shape_fn((len, dimensions), |(at, dimension)| {
                     centred(first + at, dimension)
                 });
-                sums.gemm(
-                    1.0,
-                    &batch,
-                    &DMatrix::from_fn(len, count, |at, class| amount(first + at, class)),
-                    1.0,
-                );
+                general_mat_mul(1.0, &amounts, &batch, 1.0, &mut sums);
             }
             sums
         };
         let weights = if examples >= dimensions {
-            solve(
-                gram(dimensions, examples, |dimension, example| centred(example, dimension))?,
-                penalty,
-                mix(&target),
-            )?
+            gram(dimensions, examples, |dimension, example| centred(example, dimension))?
+                .solve(penalty, mix(&target))?
         } else {
-            let duals = solve(
-                gram(examples, dimensions, centred)?,
-                penalty,
-                DMatrix::from_fn(examples, count, target),
-            )?;
-            mix(&|example, class| duals[(example, class)])
+            let targets = Array2::from_shape_fn((count, examples), |(class, at)| target(at, class));
+            let duals = gram(examples, dimensions, centred)?.solve(penalty, targets)?;
+            mix(&|example, class| duals[(class, example)])
         };
-        Self::rounded(&weights, &means, &shares)
+        Self::rounded(weights.into_raw_vec_and_offset().0, &means, &shares)
     }
 
     /// Biases are worked out from the rounded weights, so that rounding does not shift a class.
-    fn rounded(real: &DMatrix<f64>, means: &[f64], shares: &[f64]) -> Result<Self> {
+    fn rounded(mut real: Vec<f64>, means: &[f64], shares: &[f64]) -> Result<Self> {
         const FINEST_UNIT: f64 = (1 << 20) as f64;
         let is_bytes = T::KIND == Kind::U8;
         // No bias is larger than this, whichever way the weights round; half an i32 leaves room for that.
         let reach = |weights: &[f64]| {
             1.0 + weights.iter().zip(means).map(|(weight, mean)| (weight * mean).abs()).sum::<f64>()
         };
-        let largest_bias = real.as_slice().chunks(means.len()).map(reach).fold(1.0, f64::max);
-        let for_weights =
-            if is_bytes { (255.0 * 127.0 / real.amax()).max(1.0) } else { FINEST_UNIT };
+        let largest_bias = real.chunks(means.len()).map(reach).fold(1.0, f64::max);
+        let largest = real.iter().map(|weight| weight.abs()).fold(0.0, f64::max);
+        let for_weights = if is_bytes { (255.0 * 127.0 / largest).max(1.0) } else { FINEST_UNIT };
         let unit = for_weights.min(FINEST_UNIT).min(f64::from(i32::MAX / 2) / largest_bias).floor();
         ensure!(
             is_bytes || unit >= 1000.0,
@@ -142,12 +136,13 @@ impl<T: Pixel> Ridge<T> {
         );
         let unit = unit.max(1.0);
         let step = 255.0 / unit;
-        let real =
-            if is_bytes { real.map(|weight| (weight / step).round() * step) } else { real.clone() };
+        if is_bytes {
+            real.iter_mut().for_each(|weight| *weight = (*weight / step).round() * step);
+        }
         let weight = |&real: &f64| {
             if is_bytes { known_as((real / step).round() as i8) } else { known_as(real as f32) }
         };
-        let biases = real.column_iter().zip(shares).map(|(weights, share)| {
+        let biases = real.chunks(means.len()).zip(shares).map(|(weights, share)| {
             let at_mean: f64 = weights.iter().zip(means).map(|(weight, mean)| weight * mean).sum();
             ((share - at_mean) * unit).round() as i32
         });
@@ -161,57 +156,14 @@ impl<T: Pixel> Ridge<T> {
 
 /// Terms that are summed in `f32` before they join an `f64` total.
 const BATCH: usize = 1024;
-/// Columns that one thread takes at once.
-const PANEL: usize = 256;
 
-/// The lower triangle of the products between `size` vectors of `terms` elements.
-fn gram(size: usize, terms: usize, element: impl Fn(usize, usize) -> f64) -> Result<DMatrix<f64>> {
-    let mut gram = super::zeroed::<f64>(size * size)?;
+/// The products between `size` vectors of `terms` elements.
+fn gram(size: usize, terms: usize, element: impl Fn(usize, usize) -> f64) -> Result<Gram> {
+    let mut gram = Gram::zeros(size)?;
     for first in (0..terms).step_by(BATCH) {
-        let batch = DMatrix::from_fn(size, BATCH.min(terms - first), |vector, at| {
+        gram.add(&Array2::from_shape_fn((size, BATCH.min(terms - first)), |(vector, at)| {
             element(vector, first + at) as f32
-        });
-        gram.par_chunks_mut(PANEL * size).enumerate().for_each(|(panel, columns)| {
-            let top = panel * PANEL;
-            let products =
-                batch.rows(top, size - top) * batch.rows(top, columns.len() / size).transpose();
-            for (column, products) in
-                columns.chunks_mut(size).zip(products.as_slice().chunks(size - top))
-            {
-                column[top..]
-                    .iter_mut()
-                    .zip(products)
-                    .for_each(|(sum, &product)| *sum += f64::from(product));
-            }
-        });
+        }))?;
     }
-    Ok(DMatrix::from_vec(size, size, gram))
-}
-
-fn solve(mut gram: DMatrix<f64>, penalty: f32, mut targets: DMatrix<f64>) -> Result<DMatrix<f64>> {
-    let mean = gram.trace() / gram.nrows() as f64;
-    ensure!(mean.is_finite(), Error::Overflow);
-    let ridge = if mean > 0.0 { f64::from(penalty) * mean } else { 1.0 };
-    gram.set_diagonal(&gram.diagonal().add_scalar(ridge));
-    let solved = factorise(&mut gram).is_some()
-        && gram.solve_lower_triangular_mut(&mut targets)
-        && gram.tr_solve_lower_triangular_mut(&mut targets);
-    ensure!(solved, Error::Parameter("the penalty is too small for these features"));
-    Ok(targets)
-}
-
-/// Replaces the lower triangle by its Cholesky factor. Going by panels turns nearly all of the
-/// work into matrix products; `nalgebra`'s own goes column by column and waits for memory.
-fn factorise(matrix: &mut DMatrix<f64>) -> Option<()> {
-    let size = matrix.nrows();
-    for top in (0..size).step_by(PANEL) {
-        let width = PANEL.min(size - top);
-        let earlier = matrix.view((top, 0), (size - top, top));
-        let panel = matrix.view((top, top), (size - top, width))
-            - earlier * earlier.rows(0, width).transpose();
-        let corner = panel.rows(0, width).into_owned().cholesky()?.unpack();
-        let inverse = corner.solve_lower_triangular(&DMatrix::identity(width, width))?;
-        matrix.view_mut((top, top), (size - top, width)).copy_from(&(panel * inverse.transpose()));
-    }
-    Some(())
+    Ok(gram)
 }

@@ -10,12 +10,12 @@
 /**
  * The scratch that classifying and learning need.
  */
-#define VENTRAL_SCRATCH_BYTES 1536
+#define VENTRAL_SCRATCH_BYTES 1664
 
 /**
  * The memory that one example needs, with a label of up to 15 bytes.
  */
-#define VENTRAL_EXAMPLE_BYTES 804
+#define VENTRAL_EXAMPLE_BYTES 896
 
 /**
  * How a call ended.

@@ -10,9 +10,9 @@ use ventral::{Error, MapView, Recogniser, SaveError, Shape, Tiny};
 type Symbols = Recogniser<'static, Tiny<'static>>;
 
 /// The scratch that classifying and learning need.
-pub const VENTRAL_SCRATCH_BYTES: usize = 1536;
+pub const VENTRAL_SCRATCH_BYTES: usize = 1664;
 /// The memory that one example needs, with a label of up to 15 bytes.
-pub const VENTRAL_EXAMPLE_BYTES: usize = 804;
+pub const VENTRAL_EXAMPLE_BYTES: usize = 896;
 
 /// Room for a recogniser, which `ventral_open` fills. It needs no closing.
 #[repr(C)]

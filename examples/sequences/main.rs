@@ -2,9 +2,12 @@
 
 #[path = "../support/exit.rs"]
 mod exit;
-mod fasta;
+mod fastx;
+#[path = "../support/gzip.rs"]
+mod gzip;
 mod models;
 mod protocol;
+mod queries;
 mod records;
 mod table;
 #[cfg(test)]
@@ -15,19 +18,20 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Parser;
 
 use models::Model;
 use records::Record;
 
+const UNKNOWN: &str = "unknown";
 const SAMPLE: &str = include_str!("../data/udhr/sample.tsv");
 
 /// Labels text or DNA from a few examples.
 ///
-/// Files are FASTA, where a header's first word is the label, or tables of a label and a text,
-/// separated by tabs, commas or semicolons. They may be gzipped. With no files, it evaluates
-/// itself on a bundled sample of eight languages.
+/// Files are FASTA or FASTQ, where a header's first word is the label, or tables of a label and a
+/// text, separated by tabs, commas or semicolons. Queries may also be a list of one sequence a line.
+/// All may be gzipped. With no files, it evaluates itself on a bundled sample of eight languages.
 #[derive(Parser)]
 struct Arguments {
     /// The examples to learn from
@@ -57,10 +61,15 @@ fn label(
     queries: &[Record],
     out: &mut impl Write,
 ) -> Result<()> {
+    if let Some(Record { line, .. }) = examples.iter().find(|each| each.label == UNKNOWN) {
+        bail!(
+            "line {line}: no class can be named `{UNKNOWN}`, which is the answer for a foreign query"
+        );
+    }
     let (examples, queries): (Vec<_>, Vec<_>) =
         (examples.iter().collect(), queries.iter().collect());
     for answer in model.label(&examples, &queries)? {
-        let (label, score) = answer.unwrap_or(("unknown", 0.0));
+        let (label, score) = answer.unwrap_or((UNKNOWN, 0.0));
         writeln!(out, "{label}\t{score:.4}")?;
     }
     Ok(())
@@ -70,16 +79,17 @@ fn run(arguments: Arguments) -> Result<()> {
     let Arguments { labelled, query, evaluate, shots, validate, model } = arguments;
     let mut out = BufWriter::new(io::stdout().lock());
     if let (Some(labelled), Some(query)) = (labelled, query) {
-        label(model, &records::read_labelled(&labelled)?, &records::read(&query)?, &mut out)?;
+        let labelled = records::read_labelled(&labelled)?;
+        label(model, &labelled.records, &queries::read(&query, &labelled)?, &mut out)?;
         return Ok(out.flush()?);
     }
     let records = match evaluate {
-        Some(path) => records::read_labelled(&path)?,
+        Some(path) => records::read_labelled(&path)?.records,
         None => {
             exit::note(
                 "Evaluating on the bundled Universal Declaration of Human Rights; see --help.",
             );
-            records::parse(SAMPLE)?
+            records::parse(SAMPLE)?.records
         }
     };
     for shots in shots {

@@ -48,6 +48,9 @@ impl Model {
                 let stored = texts.into_iter().map(features).collect::<Result<Vec<_>>>()?.concat();
                 let stored = Examples::new(&stored, stored.len() / labels.len(), &labels)?;
                 answer_each(queries, |text| {
+                    if !dictionary.has_a_letter_of(text) {
+                        return Ok(None);
+                    }
                     let nearest = stored.nearest(&features(text)?, L2)?;
                     Ok(nearest.map(|nearest| (*nearest.label, nearest.distance())))
                 })

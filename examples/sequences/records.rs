@@ -2,17 +2,16 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use flate2::bufread::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
 use ventral::host::SequenceClassifier;
 
 use crate::exit::note;
-use crate::{fasta, table};
+use crate::{fastx, gzip, table};
 
 /// The most that a file may hold, unpacked.
 const MAX_MEGABYTES: u64 = 64;
@@ -37,17 +36,24 @@ impl Record {
     }
 }
 
-pub fn read(path: &Path) -> Result<Vec<Record>> {
-    text_of(path)
-        .and_then(|text| parse(&text))
-        .with_context(|| format!("cannot read {}", path.display()))
+/// What a file holds.
+#[derive(Default)]
+pub struct Contents {
+    pub records: Vec<Record>,
+    /// The lines before the records that were taken as titles, for want of anything else to be.
+    pub titles: Vec<u64>,
 }
 
-/// As [`read`], and each record needs both a label and a sequence.
-pub fn read_labelled(path: &Path) -> Result<Vec<Record>> {
-    let records = read(path)?;
+/// Each record needs both a label and a sequence.
+pub fn read_labelled(path: &Path) -> Result<Contents> {
+    let contents = text_of(path).and_then(|text| parse(&text));
+    let contents = contents.with_context(|| format!("cannot read {}", path.display()))?;
+    for line in &contents.titles {
+        note(format!("Line {line} has no sequence and is taken as a title."));
+    }
+    let records = &contents.records;
     let mut spellings = HashMap::new();
-    for Record { label, text, line } in &records {
+    for Record { label, text, line } in records {
         let folded = label.nfkc().collect::<String>().trim_end_matches('.').to_lowercase();
         let seen: &mut Vec<_> = spellings.entry(folded).or_default();
         if !seen.contains(&label) {
@@ -70,28 +76,36 @@ pub fn read_labelled(path: &Path) -> Result<Vec<Record>> {
             first.line, first.label
         ));
     }
-    Ok(records)
+    Ok(contents)
 }
 
-pub fn parse(text: &str) -> Result<Vec<Record>> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let is_fasta = fasta::is_fasta(&text);
-    let starts = text.lines().filter(|line| !is_fasta || line.contains('>')).count();
-    ensure!(starts <= MAX_RECORDS, "it has more than {MAX_RECORDS} records");
-    let records = if is_fasta { fasta::parse(&text)? } else { table::parse(&text)? };
-    ensure!(!records.is_empty(), "it holds neither FASTA nor rows of a label and a text");
-    Ok(records)
+pub fn parse(text: &str) -> Result<Contents> {
+    let contents = match fastx::format(text) {
+        Some(format) => fastx::parse(text, format)?,
+        None => table::parse(text, None)?,
+    };
+    ensure!(
+        !contents.records.is_empty(),
+        "it holds neither FASTA, nor FASTQ, nor rows of a label and a text"
+    );
+    Ok(contents)
 }
 
-fn text_of(path: &Path) -> Result<String> {
-    let mut file = BufReader::new(File::open(path)?);
-    let gzipped = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    let source: Box<dyn Read> =
-        if gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+/// The file's text, with `\n` at the ends of its lines.
+pub fn text_of(path: &Path) -> Result<String> {
+    let source = gzip::unpacked(BufReader::new(File::open(path)?))?;
     let (limit, mut bytes) = (MAX_MEGABYTES << 20, Vec::new());
     source.take(limit + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= limit, "it holds more than {MAX_MEGABYTES} MB");
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed && !text.contains('\0'), "it is not Unicode text; save it as UTF-8");
-    Ok(text.into_owned())
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let starts = match fastx::format(&text) {
+        Some(format) => {
+            text.lines().filter(|line| line.trim().starts_with(format.start_char())).count()
+        }
+        None => text.lines().count(),
+    };
+    ensure!(starts <= MAX_RECORDS, "it has more than {MAX_RECORDS} records");
+    Ok(text)
 }

@@ -3,8 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
-use crate::exit::note;
-use crate::records::Record;
+use crate::records::{Contents, Record};
 
 const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
 const LABEL_HEADINGS: [&str; 9] =
@@ -15,7 +14,42 @@ const TEXT_HEADINGS: [&str; 9] =
 const TOP_ROWS: usize = 10;
 const MAX_FIELDS: usize = 100_000;
 
-pub fn parse(text: &str) -> Result<Vec<Record>> {
+/// Whether a field is one of the labels taught. Queries have this, and need no labels of their own.
+type Taught<'a> = Option<&'a dyn Fn(&str) -> bool>;
+
+/// Whether `text` is a table, and not a list of texts that may hold commas: it has headings, or most
+/// lines start with what could be a label. Prose has a space after its commas, or before them.
+pub fn holds_queries(text: &str, is_label: impl Fn(&str) -> bool) -> bool {
+    let separator = separator(text);
+    let is_filled = |line: &&str| !line.trim_matches([separator, ' ']).is_empty();
+    let lines = || text.lines().filter(is_filled);
+    let is_headings = |(index, line): (usize, &str)| {
+        let row = StringRecord::from_iter(line.split(separator).map(unquoted));
+        let is_prose = row.iter().any(|field| field.split_whitespace().count() > 2);
+        let names_text = heading(&row, &TEXT_HEADINGS).is_some();
+        !is_prose && (columns(&row).is_some() || names_text && index == 0)
+    };
+    let is_row = |line: &&str| {
+        line.split_once(separator).is_some_and(|(first, rest)| {
+            let is_word = first.is_ascii() && !first.trim().contains(' ') && !rest.starts_with(' ');
+            let is_field = (is_word || separator == '\t') && !rest.trim().is_empty();
+            is_field || is_placeholder(first) || is_label(unquoted(first))
+        })
+    };
+    lines().take(TOP_ROWS).enumerate().any(is_headings)
+        || 2 * lines().filter(is_row).count() > lines().count()
+}
+
+fn unquoted(field: &str) -> &str {
+    field.trim().trim_matches('"')
+}
+
+/// Nothing, `?` or a row's number, where a query has no label.
+fn is_placeholder(field: &str) -> bool {
+    !field.contains(char::is_alphabetic)
+}
+
+pub fn parse(text: &str, taught: Taught) -> Result<Contents> {
     let separator = separator(text);
     let is_too_wide =
         |row: &str| row.len() > MAX_FIELDS && row.matches(separator).nth(MAX_FIELDS).is_some();
@@ -29,6 +63,12 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
     reader.delimiter(separator as u8).quoting(stray_quote.is_none());
     let mut reader = reader.has_headers(false).flexible(true).from_reader(text.as_bytes());
     let mut rows = reader.records().filter(|row| !row.as_ref().is_ok_and(|row| filled(row) == 0));
+    // The reader places a row at the first of the empty lines before it.
+    let line = |row: &StringRecord| {
+        let at = row.position().expect("a row that was read");
+        at.line()
+            + text[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count() as u64
+    };
     let top = rows.by_ref().take(TOP_ROWS).collect::<Result<Vec<_>, _>>()?;
 
     let mut headings = top.iter().enumerate().find_map(|(index, row)| Some((index, columns(row)?)));
@@ -39,15 +79,23 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
             "line {} looks like headings, but rows like it come first; put headings in the first row",
             line(&top[index])
         );
+    } else if let (Some(is_label), Some(first)) = (taught, top.first())
+        && let Some(text) = heading(first, &TEXT_HEADINGS).filter(|_| !is_label(&first[0]))
+    {
+        headings = Some((0, [text, text]));
     } else if let Some(index) = top.iter().position(|row| filled(row) >= 2)
+        && !taught.is_some_and(|is_label| is_label(&top[index][0]))
         && let Some(text) = heading(&top[index], &TEXT_HEADINGS)
     {
         ensure!(filled(&top[index]) == 2, "line {}: no column is named label", line(&top[index]));
         headings = Some((index, [1 - text, text]));
     }
-    // A row with no text is a title, unless other rows have its label.
+    // A row with no text is a title, unless it is an empty query or other rows have its label.
     let is_title = |row: &&StringRecord| {
+        let is_query =
+            |is_label: &dyn Fn(&str) -> bool| is_label(&row[0]) || is_placeholder(&row[0]);
         filled(row) < 2
+            && !(row.len() >= 2 && taught.is_some_and(is_query))
             && top
                 .iter()
                 .filter(|other| other.get(0) == row.get(0))
@@ -56,9 +104,10 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
     let start =
         headings.map_or_else(|| top.iter().take_while(is_title).count(), |(index, _)| index + 1);
     let (titles, top) = top.split_at(start);
-    for title in &titles[..start - usize::from(headings.is_some())] {
-        note(format!("Line {} has no text and is taken as a title.", line(title)));
-    }
+    let is_in_doubt = |row: &&StringRecord| {
+        headings.is_none() && !["#", "sep="].iter().any(|mark| row[0].starts_with(mark))
+    };
+    let doubtful_titles = titles.iter().filter(is_in_doubt).map(line).collect();
     let width = headings.map_or(2, |(index, _)| filled(&titles[index]));
     let indent = top.iter().map(|row| row.iter().take_while(|field| field.is_empty()).count());
     let indent = indent.min().filter(|indent| top.iter().all(|row| filled(row) >= indent + 2));
@@ -97,7 +146,7 @@ pub fn parse(text: &str) -> Result<Vec<Record>> {
         headings.is_some() || 2 * records.iter().filter(looks_swapped).count() <= records.len(),
         "the text seems to come before the label; name the columns label and text in a first row"
     );
-    Ok(records)
+    Ok(Contents { records, titles: doubtful_titles })
 }
 
 /// Tabs if most lines have one, else what most often comes first in a line.
@@ -151,8 +200,4 @@ fn heading(row: &StringRecord, names: &[&str]) -> Option<usize> {
 /// The number of fields, without the blank ones at the end.
 fn filled(row: &StringRecord) -> usize {
     row.len() - row.iter().rev().take_while(|field| field.trim().is_empty()).count()
-}
-
-fn line(row: &StringRecord) -> u64 {
-    row.position().map_or(0, csv::Position::line)
 }

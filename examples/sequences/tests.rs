@@ -5,12 +5,13 @@ use std::io::Write;
 use flate2::{Compression, write::GzEncoder};
 
 use crate::models::Model;
-use crate::{SAMPLE, protocol, records};
+use crate::{SAMPLE, protocol, queries, records};
 
 fn read(bytes: &[u8]) -> anyhow::Result<Vec<(String, String)>> {
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(bytes)?;
     Ok(records::read_labelled(file.path())?
+        .records
         .into_iter()
         .map(|each| (each.label, each.text))
         .collect())
@@ -53,13 +54,87 @@ fn fasta_wrapped_numbered_and_gzipped() {
     packed.write_all(fasta.as_bytes()).unwrap();
     let packed = packed.finish().unwrap();
     assert_reads(&packed, &expected);
+    assert_reads([&packed[..], &[0; 512]].concat(), &expected);
     assert!(read(&packed[..packed.len() - 9]).is_err());
+}
+
+#[test]
+fn fastq_whatever_its_qualities_look_like() {
+    let fastq = "@ei 1:N\r\nACGT\r\n+\r\n>#,@\r\n\r\n@ie\nTT\n+ie\n#;\n@ei\nG\n+\n@";
+    assert_reads(fastq, &[("ei", "ACGT"), ("ie", "TT"), ("ei", "G")]);
+    assert_reads("@ann\thello\n+1\tyes\n", &[("@ann", "hello"), ("+1", "yes")]);
+}
+
+fn queries_after(labelled: &str, queries: &str) -> anyhow::Result<Vec<String>> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    file.write_all(queries.as_bytes())?;
+    let queries = queries::read(file.path(), &records::parse(labelled)?)?;
+    Ok(queries.into_iter().map(|query| query.text).collect())
+}
+
+#[test]
+fn each_query_is_read_whole_and_in_order() {
+    for labelled in ["en\tthe cat\nold French\tle chat\n", "en,the cat\nold French,le chat\n"] {
+        for (file, expected) in [
+            ("ACGT\n\nTTGA", &["ACGT", "TTGA"][..]),
+            (
+                "no comma\nWell, one\nall of it, really\n",
+                &["no comma", "Well, one", "all of it, really"],
+            ),
+            ("你好,世界\n", &["你好,世界"]),
+            ("one\t\ntwo\t\n", &["one", "two"]),
+            ("Hello, world", &["Hello, world"]),
+            ("text, if you can call\nmessage\n", &["text, if you can call", "message"]),
+            ("\"Stop, now\nit cost 1,000\n", &["\"Stop, now", "it cost 1,000"]),
+            ("Text\n\"one, two\"\nthree, four\n", &["one, two", "three, four"]),
+            ("id,text,source\n1,one,a\n2,two,b\n", &["one", "two"]),
+            ("Export\n\nlabel;text\n;one\n", &["one"]),
+            ("en, one, two\nold French, three\n", &["one, two", "three"]),
+            ("q1,one\nq2,two\n", &["one", "two"]),
+            ("?\t\nen\t\nx\tone, two\n", &["", "", "one, two"]),
+            ("en\ttext\nen\tone\n", &["text", "one"]),
+            ("\tone\n\ttwo\n", &["one", "two"]),
+            (">a\n>b\nAC\n>c", &["", "AC", ""]),
+            ("@a\nAC\n+\nII\n@b\n\n+\n\n@c\nG\n+\nI\n", &["AC", "", "G"]),
+        ] {
+            assert_eq!(queries_after(labelled, file).unwrap(), expected, "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn a_first_line_without_a_label_is_a_title_only_if_the_examples_have_one() {
+    for file in ["first\n?\tone\n?\ttwo\n", "first\n>a\none\n>b\ntwo\n"] {
+        let error = queries_after("en\tthe cat\n", file).unwrap_err();
+        assert!(format!("{error:#}").contains("line 1 could be a title"), "{error:#}");
+        assert_eq!(queries_after("Examples\nen\tthe cat\n", file).unwrap(), ["one", "two"]);
+    }
+}
+
+#[test]
+fn spaces_digits_and_punctuation_do_not_make_foreign_text_known() {
+    let answers = |model, examples: &str, queries: &str| {
+        let [examples, queries] =
+            [examples, queries].map(|text| records::parse(text).unwrap().records);
+        let mut out = Vec::new();
+        crate::label(model, &examples, &queries, &mut out)?;
+        let labels = str::from_utf8(&out)?.lines().map(|line| line.split('\t').next().unwrap());
+        anyhow::Ok(Vec::from_iter(labels).join(" "))
+    };
+    for model in [Model::Preset, Model::Paper] {
+        let prose = "en\tthe cat, in 1948.\nde\tder Hund\n";
+        let found = answers(model, prose, "?\tвсе люди, 1948.\n?\tthe cat\n?\t\n");
+        assert_eq!(found.unwrap(), "unknown en unknown");
+        let found = answers(model, "dots\t... ...\ndashes\t--- ---\n", "?\t--- --\n?\ta b\n");
+        assert_eq!(found.unwrap(), "dashes unknown");
+        assert!(answers(model, "unknown\tcat\n", "?\tcat\n").is_err());
+    }
 }
 
 #[test]
 fn faults_are_named() {
     for (bytes, cause) in [
-        (&b""[..], "neither FASTA nor rows"),
+        (&b""[..], "neither FASTA"),
         (b"fr\t\xe9t\xe9", "save it as UTF-8"),
         (b"a\tone\nb two\n", "line 2"),
         (b"a,\"one\nb,two\n", "line 1"),
@@ -71,6 +146,11 @@ fn faults_are_named() {
         (b"the text of the first row\ta\n", "before the label"),
         (b">a\nAC\n>b\n", "b has no sequence"),
         (b">a\nAC\n<html>\n", "line 3"),
+        (b"\n\na\tone\n\n\nb two\n", "line 6"),
+        (b"a,one\r\n\r\n\r\nb,\r\n", "line 4: b has no sequence"),
+        (b"# by hand\n\n>a\n\nAC\n; remark\nA=\n", "line 7"),
+        (b"@a\nAC\n+\nII\n\n@b\nAC\n+\nI\n", "line 6"),
+        (b"@a\nAC\nGT\n+\nII\nII\n", "FASTQ record is four lines"),
     ] {
         let message = format!("{:#}", read(bytes).unwrap_err());
         assert!(message.contains(cause), "{message}");
@@ -79,7 +159,7 @@ fn faults_are_named() {
 
 #[test]
 fn both_models_learn_the_sample() {
-    let sample = records::parse(SAMPLE).unwrap();
+    let sample = records::parse(SAMPLE).unwrap().records;
     assert!(protocol::accuracy(Model::Preset, &sample, 10, true).unwrap() > 0.95);
     assert!(protocol::accuracy(Model::Paper, &sample, 25, true).unwrap() > 0.5);
     assert!(protocol::accuracy(Model::Preset, &sample, 51, false).is_err());

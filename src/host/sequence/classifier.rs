@@ -120,6 +120,9 @@ impl<L> SequenceClassifier<L> {
     /// # Errors
     /// If memory runs out.
     pub fn classify(&self, sequence: &str) -> Result<Option<Verdict<'_, L>>> {
+        if !self.dictionary.has_a_letter_of(sequence) {
+            return Ok(None);
+        }
         let codes: Vec<_> = self.dictionary.codes(sequence.chars()).collect();
         let mut counts = zeroed::<f32>(self.spectrum.len())?;
         self.spectrum.count(&codes, &mut counts)?;

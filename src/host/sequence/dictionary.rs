@@ -41,6 +41,8 @@ const MINED_SYMBOLS: usize = 1 << 22;
 pub struct Dictionary {
     letters: Vec<char>,
     nucleotides: bool,
+    /// Whether most of the symbols were alphabetic.
+    prose: bool,
     levels: Vec<Level>,
     /// Each level's words back to back, the most frequent first.
     words: Vec<Vec<Code>>,
@@ -67,7 +69,12 @@ impl Dictionary {
         };
         letters.sort_unstable();
 
-        let mut dictionary = Self { letters, nucleotides, levels: Vec::new(), words: Vec::new() };
+        let visible = || samples().flatten().filter(|symbol| !symbol.is_whitespace());
+        let prose =
+            2 * visible().filter(|symbol| symbol.is_alphabetic()).count() > visible().count();
+
+        let mut dictionary =
+            Self { letters, nucleotides, prose, levels: Vec::new(), words: Vec::new() };
         let coded: Vec<Vec<_>> = samples().map(|text| dictionary.codes(text).collect()).collect();
         for (length, size) in (1..).zip(sizes) {
             let runs = coded.iter().flat_map(|codes| codes.windows(length));
@@ -85,6 +92,15 @@ impl Dictionary {
     /// The letters.
     pub fn alphabet(&self) -> Alphabet<'_> {
         Alphabet::assemble(&self.letters, self.nucleotides)
+    }
+
+    /// Whether `text` has anything to be judged by. A space is no evidence, and where the sequences
+    /// were mostly alphabetic, nor is a digit or a punctuation mark.
+    pub fn has_a_letter_of(&self, text: &str) -> bool {
+        let tells = |symbol: &char| {
+            if self.prose { symbol.is_alphabetic() } else { !symbol.is_whitespace() }
+        };
+        text.chars().filter(tells).any(|symbol| self.alphabet().index(symbol).is_some())
     }
 
     /// The sizes of the [derived distance](Self::derived_distance) on these words.

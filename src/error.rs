@@ -3,6 +3,19 @@
 use core::fmt;
 
 /// Why a call was refused.
+///
+/// Whatever can come of a program's data has a variant of its own, with its numbers. The texts in
+/// `what` and [`Parameter`](Self::Parameter) point a programmer to a wrong argument, and may change.
+///
+/// ```
+/// use ventral::{Error, Map, Recogniser};
+///
+/// let (frame, mut scratch) = (Map::<u8, 28, 28>::zeros(), [0; 100]);
+/// let Err(Error::BufferTooSmall { needed, found, .. }) = <Recogniser>::new().classify(&frame, &mut scratch) else {
+///     unreachable!()
+/// };
+/// assert_eq!((needed, found), (<Recogniser>::SCRATCH_BYTES, 100));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -31,7 +44,7 @@ pub enum Error {
     BufferTooSmall {
         /// Which slice.
         what: &'static str,
-        /// The length that would do.
+        /// The length that would do: bytes, for scratch, storage and memory.
         needed: usize,
         /// Its length.
         found: usize,
@@ -43,7 +56,7 @@ pub enum Error {
         /// The most that it may be.
         limit: usize,
     },
-    /// A parameter breaks the rule given.
+    /// An argument breaks the rule given.
     Parameter(&'static str),
     /// An input holds NaN or infinity.
     NotFinite,
@@ -56,7 +69,8 @@ pub enum Error {
     },
     /// A store has no room. What it holds is unchanged.
     Full {
-        /// How many entries it holds.
+        /// How many entries it holds. [`memory_bytes`](crate::Recogniser::memory_bytes) gives a
+        /// recogniser's bytes for more.
         capacity: usize,
     },
     /// An opened recogniser was asked to learn or forget before it was given memory.
@@ -68,6 +82,18 @@ pub enum Error {
     },
     /// An image to learn from shows nothing.
     Blank,
+    /// A template is one colour, so it has no correlation with anything.
+    FlatTemplate,
+    /// A mask hides every pixel of its template.
+    EmptyMask,
+    /// Products of an image and the templates would vanish in `f32`.
+    TooFaint,
+    /// A ridge readout cannot be solved for; a larger penalty would do.
+    PenaltyTooSmall,
+    /// Features lie too far from 0 for a readout's biases; less their mean they would do.
+    Uncentred,
+    /// Sequences to learn from hold no letter.
+    NoLetters,
     /// A model file cannot be used.
     Model(ModelError),
 }
@@ -81,7 +107,7 @@ pub enum ModelError {
     NotAModel,
     /// A later release wrote it, in this version of the format.
     Version(u32),
-    /// It is shorter than its header says.
+    /// It is shorter than a header, or than its header's [`file_bytes`](crate::format::Header::file_bytes).
     Truncated,
     /// Its bytes are not those that were saved.
     Checksum,
@@ -183,6 +209,16 @@ impl fmt::Display for Error {
                 write!(f, "a label must have 1 to 255 bytes, but has {bytes}")
             }
             Self::Blank => f.write_str("the image is blank"),
+            Self::FlatTemplate => f.write_str("a flat template has no correlation with anything"),
+            Self::EmptyMask => f.write_str("the mask leaves no pixel of the template"),
+            Self::TooFaint => {
+                f.write_str("the image and the templates are too faint for f32 products")
+            }
+            Self::PenaltyTooSmall => f.write_str("the penalty is too small for these features"),
+            Self::Uncentred => {
+                f.write_str("the features lie too far from 0 for their spread; subtract their mean")
+            }
+            Self::NoLetters => f.write_str("the sequences hold no letters"),
             Self::Model(error) => error.fmt(f),
         }
     }

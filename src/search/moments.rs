@@ -47,10 +47,7 @@ impl<'a> Moments<'a> {
         }
         let squared_sums: i64 = sums.iter().map(|sum| i64::from(*sum).pow(2)).sum();
         let variation = i64::from(count) * squares - squared_sums;
-        ensure!(
-            variation > 0,
-            Error::Parameter("a flat template has no correlation with anything")
-        );
+        ensure!(variation > 0, Error::FlatTemplate);
         Ok(Self { first_channel, sums, pixels: count, variation })
     }
 

@@ -168,8 +168,8 @@ impl<'a> Pattern<'a> {
         let mut arena =
             Arena::new("the pattern's storage", storage, Self::storage_bytes(shape, measure))?;
         let whole = shape;
-        let ([top, left], shape) = trim(whole, |y, x| element(y, x, 0).is_some())
-            .ok_or(Error::Parameter("the mask leaves no pixel of the template"))?;
+        let ([top, left], shape) =
+            trim(whole, |y, x| element(y, x, 0).is_some()).ok_or(Error::EmptyMask)?;
         let line = padded_line(shape);
         let (pixels, mask) = (arena.take::<u8>(line * shape.height), arena.take::<u8>(shape.len()));
         pixels.fill(0);

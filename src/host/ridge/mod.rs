@@ -128,12 +128,7 @@ impl<T: Pixel> Ridge<T> {
         let largest = real.iter().map(|weight| weight.abs()).fold(0.0, f64::max);
         let for_weights = if is_bytes { (255.0 * 127.0 / largest).max(1.0) } else { FINEST_UNIT };
         let unit = for_weights.min(FINEST_UNIT).min(f64::from(i32::MAX / 2) / largest_bias).floor();
-        ensure!(
-            is_bytes || unit >= 1000.0,
-            Error::Parameter(
-                "the features lie too far from 0 for their spread; subtract their mean"
-            )
-        );
+        ensure!(is_bytes || unit >= 1000.0, Error::Uncentred);
         let unit = unit.max(1.0);
         let step = 255.0 / unit;
         if is_bytes {

@@ -83,10 +83,7 @@ fn factor(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
         let mut row = given.slice(s![..index]).to_vec();
         substitute_forwards(lower.view(), &mut row);
         let rest = given[index] - row.iter().map(|term| term * term).sum::<f64>();
-        ensure!(
-            rest.is_normal() && rest > 0.0,
-            Error::Parameter("the penalty is too small for these features")
-        );
+        ensure!(rest.is_normal() && rest > 0.0, Error::PenaltyTooSmall);
         row.push(rest.sqrt());
         lower.slice_mut(s![index, ..=index]).assign(&ArrayView1::from(&row));
     }

@@ -85,7 +85,7 @@ impl Dictionary {
             dictionary.levels.push(Level::new(words.len(), 1, length));
             dictionary.words.push(words.concat());
         }
-        ensure!(!dictionary.levels.is_empty(), Error::Parameter("the sequences hold no letters"));
+        ensure!(!dictionary.levels.is_empty(), Error::NoLetters);
         Ok(dictionary)
     }
 

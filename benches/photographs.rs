@@ -5,16 +5,8 @@
 
 mod support;
 
-use ventral::Shape;
-use ventral::host::MapBuf;
+use support::read_picture;
 use ventral::search::Measure;
-
-fn read(path: &str) -> anyhow::Result<MapBuf<u8>> {
-    let image = image::open(path)?;
-    let channels = image.color().channel_count().into();
-    let shape = Shape::new(image.height() as usize, image.width() as usize, channels);
-    Ok(MapBuf::from_vec(image.into_bytes(), shape)?)
-}
 
 fn main() -> anyhow::Result<()> {
     if std::env::args().any(|argument| argument == "--bench") {
@@ -27,8 +19,12 @@ fn main() -> anyhow::Result<()> {
             anyhow::bail!("a line needs four fields");
         };
         let measure = if measure == "l2" { Measure::L2 } else { Measure::Correlation };
-        let (found, mut call) =
-            support::search::searching(read(frame)?, &read(template)?, measure, count.parse()?);
+        let (found, mut call) = support::search::searching(
+            read_picture(frame)?,
+            &read_picture(template)?,
+            measure,
+            count.parse()?,
+        );
         println!("{}\t{}\t{}", found[0].x, found[0].y, support::median_micros(&mut call, 0.0005));
     }
     Ok(())

@@ -20,6 +20,14 @@ pub fn uniform<T: Element>(shape: Shape, random: &mut Random) -> MapBuf<T> {
     MapBuf::from_fn(shape, |_, _, _| T::from_real(random.uniform())).unwrap()
 }
 
+/// A picture of 8 bits, with the channels of its file.
+pub fn read_picture(path: impl AsRef<std::path::Path>) -> anyhow::Result<MapBuf<u8>> {
+    let image = image::open(path)?;
+    let channels = image.color().channel_count().into();
+    let shape = Shape::new(image.height() as usize, image.width() as usize, channels);
+    Ok(MapBuf::from_vec(image.into_bytes(), shape)?)
+}
+
 /// `encoder` on `input`, with its buffers made beforehand, as firmware would have them.
 pub fn encoding<O: Element, E: Encoder + 'static>(encoder: E, input: MapBuf<E::Pixel>) -> Call {
     let mut output = MapBuf::<O>::zeros(encoder.output_shape(input.shape()).unwrap()).unwrap();

@@ -56,6 +56,35 @@ fn poses_counts_and_thresholds() {
 }
 
 #[test]
+fn a_range_gives_the_pose_and_the_centre() {
+    let piece = sample()[0].crop_imm(70, 165, 120, 60);
+    let columns = |template: &DynamicImage, options: &[&str]| -> Vec<f32> {
+        search(template, options).unwrap()[0]
+            .split('\t')
+            .map(|each| each.parse().unwrap())
+            .collect()
+    };
+    for (angles, angle) in [("0..360", 270.0), ("-100..-75", -90.0)] {
+        let found =
+            columns(&piece.rotate90().brighten(20), &["--angles", angles, "--scales", "0.8..1.25"]);
+        let expected = [70.0, 165.0, 0.0, angle, 1.0, 129.5, 194.5];
+        assert_eq!(found.len(), expected.len());
+        assert!(
+            found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 0.05),
+            "{found:?}"
+        );
+    }
+    let mut absent = piece.to_luma8();
+    absent
+        .enumerate_pixels_mut()
+        .for_each(|(x, y, pixel)| pixel[0] = (x / 9 * 67 + y / 7 * (y / 7) * 41) as u8);
+    assert!(columns(&absent.clone().into(), &["--angles", "0..360"])[2] > 0.55);
+    assert!(
+        search(&absent.into(), &["--angles", "0..360", "--threshold", "0.4"]).unwrap().is_empty()
+    );
+}
+
+#[test]
 fn faults_are_named() {
     let [_, coin] = sample();
     for (options, cause) in [
@@ -63,6 +92,11 @@ fn faults_are_named() {
         (["--scales", "9"], "the template's height is 450"),
         (["--scales", "100"], "above the limit"),
         (["--mask", "missing.png"], "missing.png"),
+        (["--angles", "350..10"], "start at its lower end"),
+        (["--angles", "0..90,180"], "cannot be mixed"),
+        (["--angles", "0...5"], "two dots"),
+        (["--scales", "0..2"], "between 0.1 and 10"),
+        (["--angles=0..360", "--p=1"], "a range compares edges"),
     ] {
         let message = format!("{:#}", search(&coin, &options).unwrap_err());
         assert!(message.contains(cause), "{message}");

@@ -37,7 +37,7 @@ pub use model::ModelBuf;
 #[cfg(feature = "std")]
 pub use ridge::Ridge;
 pub use run::Run;
-pub use search::search;
+pub use search::{locate, search};
 #[cfg(feature = "std")]
 pub use sequence::{Dictionary, SequenceClassifier, Verdict};
 

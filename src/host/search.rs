@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{MapBuf, zeroed};
 use crate::error::Result;
 use crate::map::AsMap;
-use crate::search::{Match, Measure, Pattern, Search};
+use crate::search::{Location, Match, Measure, Part, Pattern, Poses, Search};
 
 /// The best `most` places of `template` in `frame` that do not overlap, best first.
 ///
@@ -42,6 +42,44 @@ impl Search<'_> {
         most: usize,
     ) -> Result<Vec<Match>> {
         let mut scratch = zeroed(self.scratch_bytes(frame.view().shape())?)?;
+        growing(most, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
+    }
+}
+
+/// Every location at which the grey `template` is [present](Part::PRESENT) in `frame`, best first.
+///
+/// ```
+/// use ventral::{Map, host, search::Poses};
+///
+/// let corner = |y, x| (8..32).contains(&y) && (8..32).contains(&x) && (y < 16 || x < 20);
+/// let template = Map::<u8, 40, 40>::from_fn(|y, x, _| 200 * u8::from(corner(y, x)));
+/// let frame = Map::<u8, 90, 120>::from_fn(|y, x, _| 99 * u8::from(corner(y, x) || corner(119 - x, y)));
+/// assert_eq!(host::locate(&frame, &template, Poses::ANY_ANGLE)?.len(), 2);
+/// # Ok::<(), ventral::Error>(())
+/// ```
+///
+/// # Errors
+/// As [`Part::new`] and [`Part::find`].
+pub fn locate(
+    frame: &(impl AsMap<Element = u8> + ?Sized),
+    template: &(impl AsMap<Element = u8> + ?Sized),
+    poses: Poses,
+) -> Result<Vec<Location>> {
+    let mut storage = zeroed(Part::storage_bytes(template.view().shape()))?;
+    Part::new(template, poses, &mut storage)?.within(Part::PRESENT).locations(frame, usize::MAX)
+}
+
+impl Part<'_> {
+    /// [`find`](Self::find) on the heap. `most` may be `usize::MAX`, for all.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find).
+    pub fn locations(
+        &self,
+        frame: &(impl AsMap<Element = u8> + ?Sized),
+        most: usize,
+    ) -> Result<Vec<Location>> {
+        let mut scratch = zeroed(Self::scratch_bytes(frame.view().shape()))?;
         growing(most, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
     }
 }

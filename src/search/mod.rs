@@ -4,6 +4,8 @@
 //! the best places for one or more patterns in a frame, which it reads where it lies. Nothing is
 //! allocated, and the answers are those of trying every placement.
 //!
+//! A [`Part`] is a grey template that is located by its edges, at any angle and scale.
+//!
 //! ```
 //! use ventral::search::{Pattern, Search};
 //! use ventral::{AsMap, L2, Map};
@@ -26,6 +28,7 @@ mod finder;
 mod measure;
 mod moments;
 mod overlay;
+mod part;
 mod pattern;
 mod queue;
 mod score;
@@ -34,5 +37,6 @@ mod zone;
 
 pub use finder::{Search, scratch_bytes};
 pub use measure::{Correlation, Measure};
+pub use part::{Location, Part, Poses};
 pub use pattern::Pattern;
 pub use taken::Match;

@@ -51,7 +51,7 @@ fn trim(shape: Shape, counts: impl Fn(usize, usize) -> bool) -> Option<([usize; 
     Some(([top, left], Shape { height: bottom + 1 - top, width: right + 1 - left, ..shape }))
 }
 
-fn check_mask(template: MapView<u8>, mask: MapView<u8>) -> Result<()> {
+pub(super) fn check_mask(template: MapView<u8>, mask: MapView<u8>) -> Result<()> {
     let names = ["the mask's height", "the mask's width", "the mask's number of channels"];
     Shape { channels: 1, ..template.shape() }.expect(mask.shape(), names)
 }

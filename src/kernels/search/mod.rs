@@ -1,4 +1,7 @@
 //! The loops of a template search that are not a layer's.
 
 pub mod blocks;
+pub mod edges;
+pub mod gradients;
 pub mod scores;
+pub mod votes;

@@ -5,6 +5,7 @@ mod support;
 use std::hint::black_box;
 
 use support::report;
+use support::workloads::photo;
 use ventral::host::MapBuf;
 use ventral::prepare::Preparation;
 use ventral::recognise::Preset;
@@ -54,4 +55,13 @@ fn main() {
     store::<Standard<u8>>("standard-u8");
     store::<Standard<f32>>("standard-f32");
     store::<Tiny>("tiny");
+    let crops = [(32, 20, 3), (48, 48, 1), (64, 64, 3), (120, 160, 3), (480, 640, 3)];
+    let sizes = crops
+        .map(|crop| (crop, 50))
+        .into_iter()
+        .chain([10, 100, 1000].map(|count| (crops[2], count)));
+    for ((height, width, channels), examples) in sizes {
+        let mut call = photo(Shape::new(height, width, channels), examples, &mut Random::new(3));
+        report(&format!("photo/classify/{width}x{height}x{channels}/{examples}"), &mut call);
+    }
 }

@@ -5,6 +5,7 @@ use std::hint::black_box;
 use ventral::classify::Examples;
 use ventral::host::BankBuf;
 use ventral::models::{Paper, Serre, Signature};
+use ventral::recognise::Photo;
 use ventral::search::Measure;
 use ventral::*;
 
@@ -26,6 +27,7 @@ pub const NAMES: &[&str] = &[
     "signature",
     "serre",
     "nearest",
+    "photo",
     "search-8",
     "search-16",
     "search-64",
@@ -57,6 +59,7 @@ pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
         "nearest" => [1, 500]
             .map(|batch| Variant { batch, call: nearest::<T>([10_000, 784], L2, batch, random) })
             .into(),
+        "photo" if size_of::<T>() == 1 => single(photo(Shape::new(64, 64, 3), 50, random)),
         "softmin" => {
             let map = uniform::<T>(Shape::new(11, 11, 500), random);
             single(encoding::<f32, _>(Pool::new(SoftMin(8.0), Global).of(), map))
@@ -69,6 +72,31 @@ pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Classifies colour crops, from their pixels to a ranking of ten classes. Each has waves of its own,
+/// so that none is a repeat.
+pub fn photo(crop: Shape, examples: usize, random: &mut Random) -> Call {
+    let mut waves = || {
+        let [a, b, c, d, tint] = [(); 5].map(|()| 24.0 * random.uniform() - 12.0);
+        let pixel = |y: usize, x: usize, channel: usize| {
+            let (y, x) = (y as f32 / crop.height as f32, x as f32 / crop.width as f32);
+            let wave = (a * x + b * y + 2.0 * (c * x + d * y).sin()).sin();
+            (128.0 + 70.0 * wave + 2.0 * tint * channel as f32 + 4.0 * random.normal()) as u8
+        };
+        host::MapBuf::from_fn(crop, pixel).unwrap()
+    };
+    let mut recogniser = Recogniser::<Photo>::new().on_heap();
+    let mut scratch = vec![0; Recogniser::<Photo>::SCRATCH_BYTES];
+    for example in 0..examples {
+        recogniser.learn(&waves(), &(example % 10).to_string(), &mut scratch).unwrap();
+    }
+    let queries = [(); 16].map(|()| waves());
+    let mut turns = (0..queries.len()).cycle();
+    Box::new(move || {
+        let query = black_box(&queries[turns.next().unwrap()]);
+        black_box(recogniser.classify(query, &mut scratch).unwrap());
+    })
 }
 
 /// The paper's model, with templates from random images.

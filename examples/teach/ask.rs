@@ -7,12 +7,14 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use comfy_table::{Table, presets::ASCII_MARKDOWN};
 use ventral::format::Header;
-use ventral::recognise::Confidence;
+use ventral::recognise::Ranking;
 
 use crate::confusions::Confusions;
+use crate::folders;
+use crate::input::Input;
 use crate::labels::{UNKNOWN, normal, one_line, path_on_one_line};
 use crate::model::{self, Model};
-use crate::pictures::{self, LONGEST_SIDE, Picture};
+use crate::report::Report;
 use crate::{ModelPath, note};
 
 #[derive(Args)]
@@ -37,8 +39,7 @@ impl Judge {
     }
 
     /// The label, or `None` for unknown. A blank picture matches nothing, so the first class wins the tie.
-    fn answer(&self, model: &dyn Model, picture: &Picture) -> Result<(Option<String>, Confidence)> {
-        let ranking = model.classify(picture)?;
+    fn answer(&self, model: &dyn Model, ranking: &Ranking) -> Result<Option<String>> {
         if ranking.best().is_none() {
             note("a picture is blank, so it matches nothing");
         }
@@ -47,7 +48,7 @@ impl Judge {
             Some(best) => Some(best.label),
             None => Some(model.classes().first().context("the model has no classes")?.0),
         };
-        Ok((label.map(normal), ranking.best().map(|best| best.confidence).unwrap_or_default()))
+        Ok(label.map(normal))
     }
 }
 
@@ -65,12 +66,14 @@ impl Classify {
         self.judge.with_model(|model| {
             let mut failures = 0;
             for path in &self.images {
-                let answer = |picture| {
-                    self.judge
-                        .answer(model, &picture)
-                        .with_context(|| format!("cannot classify {}", path.display()))
+                let answer = |input| {
+                    let ranking = model
+                        .classify(&input)
+                        .with_context(|| format!("cannot classify {}", path.display()))?;
+                    let confidence = ranking.best().map(|best| best.confidence).unwrap_or_default();
+                    Ok((self.judge.answer(model, &ranking)?, confidence))
                 };
-                match pictures::read(path, LONGEST_SIDE).and_then(answer) {
+                match Input::read(path).and_then(answer) {
                     Ok((label, confidence)) => {
                         out.write_all(&path_on_one_line(path))?;
                         writeln!(
@@ -102,6 +105,9 @@ pub struct Evaluate {
     folder: PathBuf,
     #[command(flatten)]
     judge: Judge,
+    /// Writes DIR/index.html, with each mistake, the confusions, and what rejecting would do
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
 }
 
 impl Evaluate {
@@ -109,11 +115,34 @@ impl Evaluate {
         self.judge.with_model(|model| {
             let mut confusions =
                 Confusions::new(model.classes().iter().map(|(label, _)| normal(label)).collect());
-            let files = pictures::labelled_files(&self.folder)?;
-            pictures::for_each(&files, LONGEST_SIDE, |shown, picture| {
-                confusions.record(shown, self.judge.answer(model, &picture)?.0);
+            let (files, path) =
+                (folders::labelled_files(&self.folder, None)?, &self.judge.path.model);
+            let mut report =
+                self.report.as_ref().map(|folder| Report::new(folder, path)).transpose()?;
+            folders::for_each(&files, |file, input| {
+                let ranking = model.classify(&input)?;
+                let named = self.judge.answer(model, &ranking)?;
+                if let Some(report) = &mut report {
+                    let is_taught = confusions.is_taught(&file.label);
+                    report.record(
+                        model,
+                        (file, &input),
+                        (&ranking, named.as_deref()),
+                        is_taught,
+                    )?;
+                }
+                confusions.record(&file.label, named);
                 Ok(())
             })?;
+            if let Some(report) = report {
+                let subject = format!(
+                    "{}, preset {}, on {}",
+                    path.display(),
+                    model.preset_name(),
+                    self.folder.display()
+                );
+                report.write(&subject, &confusions, self.judge.reject)?;
+            }
             Ok(writeln!(out, "{}", confusions.summary(self.judge.reject))?)
         })
     }
@@ -127,6 +156,10 @@ pub fn info(path: &Path, out: &mut dyn Write) -> Result<()> {
         classes.add_rows(
             model.classes().into_iter().map(|(label, count)| [one_line(label), count.to_string()]),
         );
+        let others = model.examples().iter().filter(|example| example.label.is_none()).count();
+        if others > 0 {
+            classes.add_row(["(counter-examples)".to_owned(), others.to_string()]);
+        }
         let mut needs = table(["need", "bytes"]);
         let rows = [
             ("flash for the model, besides the code".to_owned(), header.file_bytes),
@@ -141,7 +174,7 @@ pub fn info(path: &Path, out: &mut dyn Write) -> Result<()> {
         Ok(writeln!(
             out,
             "preset {}, precision {precision}\n\n{classes}\n\n{needs}",
-            model.preset()
+            model.preset_name()
         )?)
     })
 }

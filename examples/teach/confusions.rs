@@ -25,16 +25,30 @@ impl Confusions {
         *self.counts.entry((shown.to_owned(), named)).or_default() += 1;
     }
 
-    /// A matrix, or past a few dozen classes the commonest mistakes, and then the accuracy.
-    pub fn summary(&self, may_reject: bool) -> String {
+    pub fn is_taught(&self, label: &str) -> bool {
+        self.taught.contains(label)
+    }
+
+    /// A matrix, or past a few dozen classes the commonest mistakes, with its header; and a remark on it.
+    pub fn rows(&self, may_reject: bool) -> (Vec<Vec<String>>, String) {
         let shown: BTreeSet<_> = self.counts.keys().map(|(shown, _)| shown).collect();
-        let table = match shown.len().max(self.taught.len()) {
-            ..=MOST_IN_A_MATRIX => self.matrix(shown, may_reject),
+        match shown.len().max(self.taught.len()) {
+            ..=MOST_IN_A_MATRIX => (self.matrix(shown, may_reject), String::new()),
             _ => self.list(),
-        };
+        }
+    }
+
+    pub fn accuracy(&self) -> String {
         let total: usize = self.counts.values().sum();
         let right = total - self.mistakes().map(|(_, _, count)| count).sum::<usize>();
-        format!("{table}{right} of {total} right: {:.1}%", 100.0 * right as f64 / total as f64)
+        format!("{right} of {total} right: {:.1}%", 100.0 * right as f64 / total as f64)
+    }
+
+    /// The table, and then the accuracy.
+    pub fn summary(&self, may_reject: bool) -> String {
+        let (rows, remark) = self.rows(may_reject);
+        let Some((header, rows @ [_, ..])) = rows.split_first() else { return self.accuracy() };
+        format!("{}\n\n{remark}{}", table(header).add_rows(rows), self.accuracy())
     }
 
     /// For a class that was never taught, the right answer is unknown.
@@ -43,34 +57,31 @@ impl Confusions {
         all.filter(|(shown, named, _)| *named != self.taught.get(*shown))
     }
 
-    fn matrix(&self, rows: BTreeSet<&String>, may_reject: bool) -> String {
+    fn matrix(&self, shown: BTreeSet<&String>, may_reject: bool) -> Vec<Vec<String>> {
         let columns = self.taught.iter().map(Some).chain(may_reject.then_some(None));
-        let mut table =
-            table(["shown \\ named".to_owned()].into_iter().chain(columns.clone().map(cell)));
-        for shown in rows {
+        let header = ["shown \\ named".to_owned()].into_iter().chain(columns.clone().map(cell));
+        let row = |shown: &String| {
             let counts = columns.clone().map(|named| {
                 let count = self.counts.get(&(shown.clone(), named.cloned()));
                 count.map_or(".".to_owned(), usize::to_string)
             });
-            table.add_row([one_line(shown)].into_iter().chain(counts));
-        }
-        format!("{table}\n\n")
+            [one_line(shown)].into_iter().chain(counts).collect()
+        };
+        [header.collect()].into_iter().chain(shown.into_iter().map(row)).collect()
     }
 
-    fn list(&self) -> String {
+    fn list(&self) -> (Vec<Vec<String>>, String) {
         let mut mistakes = Vec::from_iter(self.mistakes());
         mistakes.sort_by_key(|&(_, _, count)| Reverse(count));
-        let mut table = table(["shown", "named", "times"]);
+        let mut rows = vec![["shown", "named", "times"].map(str::to_owned).to_vec()];
         for &(shown, named, count) in mistakes.iter().take(MOST_IN_A_LIST) {
-            table.add_row([one_line(shown), cell(named), count.to_string()]);
+            rows.push(vec![one_line(shown), cell(named), count.to_string()]);
         }
-        match mistakes.len() {
-            0 => String::new(),
-            1..=MOST_IN_A_LIST => format!("{table}\n\n"),
-            all => format!(
-                "{table}\n\nThese are the {MOST_IN_A_LIST} commonest of {all} confusions.\n"
-            ),
-        }
+        let remark = match mistakes.len() {
+            ..=MOST_IN_A_LIST => String::new(),
+            all => format!("These are the {MOST_IN_A_LIST} commonest of {all} confusions.\n"),
+        };
+        (rows, remark)
     }
 }
 

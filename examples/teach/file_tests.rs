@@ -127,8 +127,15 @@ fn two_spellings_of_an_accent_are_one_class() {
     assert_eq!(classes(&at("model"))[0], (composed.to_owned(), 2));
 
     // A program or an earlier release may have stored the other spelling.
-    let (mut other, picture) = (<Recogniser>::new().on_heap(), pictures::read(&at("up.png"), 64));
-    other.learn(&picture.unwrap(), decomposed, &mut vec![0; <Recogniser>::SCRATCH_BYTES]).unwrap();
+    let (mut other, picture) =
+        (<Recogniser>::new().on_heap(), pictures::Picture::read(&at("up.png"), 64));
+    other
+        .learn(
+            &picture.unwrap().symbol().unwrap(),
+            decomposed,
+            &mut vec![0; <Recogniser>::SCRATCH_BYTES],
+        )
+        .unwrap();
     fs::write(at("model"), ModelBuf::of(&other)).unwrap();
     teach(&folder, "add @/classes --model @/model").unwrap();
     assert_eq!(classes(&at("model"))[0], (decomposed.to_owned(), 2));

@@ -1,20 +1,27 @@
-//! Teaches a recogniser symbols from pictures, and asks it about others.
+//! Teaches a recogniser classes from pictures, and asks it about others.
 
 mod ask;
+mod choose;
 mod confusions;
 mod destination;
+mod estimate;
 #[path = "../support/exit.rs"]
 mod exit;
 #[cfg(test)]
 mod file_tests;
+mod folders;
+mod input;
 mod labels;
 mod learn;
 mod model;
 #[path = "../support/output.rs"]
 mod output;
+#[cfg(test)]
+mod photo_tests;
 #[path = "../support/picture.rs"]
 mod picture;
 mod pictures;
+mod report;
 #[cfg(test)]
 mod tests;
 
@@ -26,10 +33,10 @@ use anyhow::Result;
 use clap::{Args, Parser};
 use exit::note;
 
-/// Learns symbols from a few pictures of each, and names the symbol in other pictures.
+/// Learns classes from a few pictures of each, and names the class of other pictures.
 ///
-/// A picture shows one symbol on a plain background, at any size and in any colours. It may be a
-/// PNG, JPEG, GIF, WebP, BMP, TIFF or PNM file.
+/// A picture is a crop of a photograph, or one symbol on a plain background, at any size and in any
+/// colours. It may be a PNG, JPEG, GIF, WebP, BMP, TIFF or PNM file.
 #[derive(Parser)]
 #[command(name = "teach")]
 enum Command {
@@ -57,7 +64,7 @@ struct ModelPath {
 impl Command {
     fn run(&self, out: &mut dyn Write) -> Result<()> {
         match self {
-            Self::Learn(arguments) => arguments.run(),
+            Self::Learn(arguments) => arguments.run(out),
             Self::Add(arguments) => arguments.run(),
             Self::Forget(arguments) => arguments.run(),
             Self::Classify(arguments) => arguments.run(out),

@@ -5,38 +5,88 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use image::DynamicImage;
 use ventral::Recogniser;
 use ventral::format::Header;
 use ventral::host::ModelBuf;
-use ventral::recognise::{Large, Literal, Preset, Ranking, Standard, Tiny};
+use ventral::recognise::{
+    Describe, Example, Large, Literal, Photo, Preset, Ranking, Standard, Tiny,
+};
 
-use crate::pictures::Picture;
+use crate::input::{Input, Reads, drawn};
 
 /// [`Recogniser`]'s methods, for a preset that is known only at run time.
 pub trait Model {
-    fn learn(&mut self, picture: &Picture, label: &str) -> ventral::Result<()>;
+    /// Without a label, it is a counter-example.
+    fn learn(&mut self, input: &Input, label: Option<&str>) -> Result<()>;
     fn forget(&mut self, label: &str) -> ventral::Result<usize>;
-    fn classify(&self, picture: &Picture) -> ventral::Result<Ranking<'_>>;
+    fn forget_others(&mut self) -> ventral::Result<usize>;
+    fn classify(&self, input: &Input) -> Result<Ranking<'_>>;
+    fn classify_without(&self, example: usize, input: &Input) -> Result<Ranking<'_>>;
+    /// The labels and drawings of up to `count` examples.
+    fn nearest(
+        &self,
+        input: &Input,
+        count: usize,
+    ) -> Result<Vec<(Option<&str>, Option<DynamicImage>)>>;
+    fn prepared(&self, input: &Input) -> Option<DynamicImage>;
+    fn examples(&self) -> Vec<Example<'_>>;
     fn file(&self) -> ModelBuf;
     /// Each class, in the order of learning, and its number of stored examples.
     fn classes(&self) -> Vec<(&str, usize)>;
-    fn preset(&self) -> &'static str;
+    fn preset_name(&self) -> &'static str;
     fn scratch_bytes(&self) -> usize;
     /// The memory for its examples and this many more.
     fn memory_bytes(&self, more: usize) -> usize;
 }
 
-impl<'a, P: Preset<'a>> Model for Recogniser<'a, P> {
-    fn learn(&mut self, picture: &Picture, label: &str) -> ventral::Result<()> {
-        self.learn(picture, label, &mut vec![0; Self::SCRATCH_BYTES])
+impl<'a, P> Model for Recogniser<'a, P>
+where
+    P: Preset<'a> + Clone + Reads + for<'i> Describe<P::Given<'i>>,
+{
+    fn learn(&mut self, input: &Input, label: Option<&str>) -> Result<()> {
+        let scratch = &mut vec![0; Self::SCRATCH_BYTES];
+        self.preset().clone().lend(input, |given| match label {
+            Some(label) => self.learn(given, label, scratch),
+            None => self.learn_other(given, scratch),
+        })
     }
 
     fn forget(&mut self, label: &str) -> ventral::Result<usize> {
         self.forget(label)
     }
 
-    fn classify(&self, picture: &Picture) -> ventral::Result<Ranking<'_>> {
-        self.classify(picture, &mut vec![0; Self::SCRATCH_BYTES])
+    fn forget_others(&mut self) -> ventral::Result<usize> {
+        self.forget_others()
+    }
+
+    fn classify(&self, input: &Input) -> Result<Ranking<'_>> {
+        self.preset().lend(input, |given| self.classify(given, &mut vec![0; Self::SCRATCH_BYTES]))
+    }
+
+    fn classify_without(&self, example: usize, input: &Input) -> Result<Ranking<'_>> {
+        let scratch = &mut vec![0; Self::SCRATCH_BYTES];
+        self.preset().lend(input, |given| self.classify_without(example, given, scratch))
+    }
+
+    fn nearest(
+        &self,
+        input: &Input,
+        count: usize,
+    ) -> Result<Vec<(Option<&str>, Option<DynamicImage>)>> {
+        let (scratch, mut nearest) = (&mut vec![0; Self::SCRATCH_BYTES], Vec::new());
+        self.preset()
+            .lend(input, |given| self.nearest(given, scratch, |example| nearest.push(example)))?;
+        let nearest = nearest.iter().take(count);
+        Ok(nearest.map(|example| (example.label, drawn(self.preset(), example.features))).collect())
+    }
+
+    fn prepared(&self, input: &Input) -> Option<DynamicImage> {
+        self.preset().prepared(input)
+    }
+
+    fn examples(&self) -> Vec<Example<'_>> {
+        self.examples().collect()
     }
 
     fn file(&self) -> ModelBuf {
@@ -57,7 +107,7 @@ impl<'a, P: Preset<'a>> Model for Recogniser<'a, P> {
         classes
     }
 
-    fn preset(&self) -> &'static str {
+    fn preset_name(&self) -> &'static str {
         P::NAME
     }
 
@@ -67,7 +117,7 @@ impl<'a, P: Preset<'a>> Model for Recogniser<'a, P> {
 
     fn memory_bytes(&self, more: usize) -> usize {
         Self::memory_bytes(
-            self.len() + more,
+            self.examples().count() + more,
             self.example_labels().map(str::len).max().unwrap_or(1),
         )
     }
@@ -81,7 +131,10 @@ pub fn with<R>(path: &Path, work: impl FnOnce(&mut dyn Model) -> Result<R>) -> R
 }
 
 fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
-    fn boxed<'a, P: Preset<'a> + 'a>(file: &'a [u8]) -> Result<Box<dyn Model + 'a>> {
+    fn boxed<'a, P: Preset<'a> + 'a>(file: &'a [u8]) -> Result<Box<dyn Model + 'a>>
+    where
+        Recogniser<'a, P>: Model,
+    {
         Ok(Box::new(Recogniser::<P>::open(file)?.on_heap()))
     }
     let header = Header::read(file)?;
@@ -90,6 +143,7 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
         (<Standard>::TAG, _) => boxed::<Standard>(file),
         (<Literal>::TAG, 4) => boxed::<Literal<f32>>(file),
         (<Literal>::TAG, _) => boxed::<Literal>(file),
+        (Photo::TAG, _) => boxed::<Photo>(file),
         (Tiny::TAG, _) => boxed::<Tiny>(file),
         (Large::TAG, _) => boxed::<Large>(file),
         (tag, _) => {

@@ -166,7 +166,7 @@ fn a_blank_picture_has_no_confidence() {
 #[test]
 fn every_preset_is_evaluated_and_described() {
     let folder = taught();
-    for preset in ["standard", "standard-f32", "tiny"] {
+    for preset in ["photo", "standard", "standard-f32", "tiny"] {
         teach(&folder, &format!("learn @/classes --model @/model --preset {preset}")).unwrap();
         teach(&folder, "add @/classes --model @/model").unwrap();
         let evaluation = teach(&folder, "evaluate @/classes --model @/model").unwrap();
@@ -223,13 +223,13 @@ fn a_cut_jpeg_is_refused_and_faint_16_bit_samples_are_stretched() {
     let [jpeg, png] = ["cut.jpg", "faint.png"].map(|name| folder.path().join(name));
     image::GrayImage::from_fn(64, 64, |x, y| [(x * y) as u8].into()).save(&jpeg).unwrap();
     let whole = fs::read(&jpeg).unwrap();
-    assert!(pictures::read(&jpeg, 64).is_ok());
+    assert!(pictures::Picture::read(&jpeg, 64).is_ok());
     fs::write(&jpeg, &whole[..whole.len() * 3 / 4]).unwrap();
-    assert!(pictures::read(&jpeg, 64).unwrap_err().to_string().contains("cut short"));
+    assert!(pictures::Picture::read(&jpeg, 64).unwrap_err().to_string().contains("cut short"));
 
     image::ImageBuffer::<image::Luma<u16>, _>::from_vec(2, 1, vec![0, 255])
         .unwrap()
         .save(&png)
         .unwrap();
-    assert_eq!(pictures::read(&png, 64).unwrap().as_slice(), [0, 255]);
+    assert_eq!(*pictures::Picture::read(&png, 64).unwrap().grey, [0, 255]);
 }

@@ -9,15 +9,16 @@ mod seal;
 mod write;
 
 pub(crate) use blocks::{MAX_WRITE_SIZE, write_blocks};
-pub(crate) use read::{MALFORMED, Reader};
+pub(crate) use read::MALFORMED;
+pub use read::Reader;
 pub(crate) use seal::{Seal, Source};
-pub(crate) use write::{Contents, Writer};
+pub(crate) use write::Contents;
+pub use write::Writer;
 
 use crate::error::{Error, ModelError, Result, ensure};
 
-/// The latest version. This release reads it and all before it, and writes the earliest that can hold
-/// a model.
-pub const VERSION: u32 = 2;
+/// The latest version. This release reads it and all before it.
+pub const VERSION: u32 = 3;
 
 const MAGIC: [u8; 8] = *b"VENTRAL\x1a";
 

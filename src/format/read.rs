@@ -8,14 +8,18 @@ use crate::templates::{Bank, BankShape};
 
 pub const MALFORMED: Error = Error::Model(ModelError::Malformed);
 
-/// The words of a file or a section that are still to be read.
+/// The words of a model file or of a section that are still to be read, in place.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reader<'a>(pub &'a [u32]);
+pub struct Reader<'a>(pub(crate) &'a [u32]);
 
 impl<'a> Reader<'a> {
     /// The sections of an undamaged file of this preset and precision. Whatever follows the file,
     /// such as the rest of a page of flash, is ignored.
-    pub fn of_file(bytes: &'a [u8], preset: Tag, pixel_bytes: usize) -> Result<(Self, Source<'a>)> {
+    pub(crate) fn of_file(
+        bytes: &'a [u8],
+        preset: Tag,
+        pixel_bytes: usize,
+    ) -> Result<(Self, Source<'a>)> {
         let header = Header::read(bytes)?;
         let file = bytes.get(..header.file_bytes).ok_or(Error::Model(ModelError::Truncated))?;
         let (checked, checksum) =
@@ -30,16 +34,24 @@ impl<'a> Reader<'a> {
         Ok((Self(sections), Source { checked, checksum }))
     }
 
+    /// The next `count` words.
+    ///
+    /// # Errors
+    /// If there are fewer.
     pub fn words(&mut self, count: usize) -> Result<&'a [u32]> {
         self.0.split_off(..count).ok_or(MALFORMED)
     }
 
+    /// The next word.
+    ///
+    /// # Errors
+    /// If there is none.
     pub fn word(&mut self) -> Result<u32> {
         self.0.split_off_first().copied().ok_or(MALFORMED)
     }
 
     /// Reads words that must be these; `what` names them.
-    pub fn expect(&mut self, what: &'static str, expected: &[u32]) -> Result<()> {
+    pub(crate) fn expect(&mut self, what: &'static str, expected: &[u32]) -> Result<()> {
         ensure!(
             self.words(expected.len())?.iter().eq(expected),
             Error::Model(ModelError::Other(what))
@@ -48,31 +60,43 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses words that are left over.
+    ///
+    /// # Errors
+    /// If there are any.
     pub fn finish(self) -> Result<()> {
         ensure!(self.0.is_empty(), MALFORMED);
         Ok(())
     }
 
     /// The next section, which must have this tag.
+    ///
+    /// # Errors
+    /// If it has another, or is cut short.
     pub fn section(&mut self, tag: &Tag) -> Result<Self> {
         ensure!(self.word()? == u32::from_le_bytes(*tag), MALFORMED);
         let count = self.word()?;
         self.words(count as usize).map(Self)
     }
 
+    /// Whether an empty section with this tag is next. If so, it is read.
+    pub fn flag(&mut self, tag: &Tag) -> bool {
+        let rest = self.0.strip_prefix(&[u32::from_le_bytes(*tag), 0]);
+        rest.map(|rest| self.0 = rest).is_some()
+    }
+
     /// The bytes of a label, unchecked.
     #[inline]
-    pub fn label_bytes(&mut self) -> Result<&'a [u8]> {
+    pub(crate) fn label_bytes(&mut self) -> Result<&'a [u8]> {
         let len = usize::from(*self.0.first().ok_or(MALFORMED)? as u8);
         bytemuck::cast_slice(self.words(len / 4 + 1)?).get(1..1 + len).ok_or(MALFORMED)
     }
 
-    pub fn label(&mut self) -> Result<&'a str> {
+    pub(crate) fn label(&mut self) -> Result<&'a str> {
         core::str::from_utf8(self.label_bytes()?).map_err(|_| MALFORMED)
     }
 
     /// A preparation section, which must have this side.
-    pub fn preparation(&mut self, side: u8) -> Result<Preparation> {
+    pub(crate) fn preparation(&mut self, side: u8) -> Result<Preparation> {
         let mut section = self.section(b"PREP")?;
         let [found, span, ink, lift_shadows] = section.word()?.to_le_bytes();
         section.finish()?;
@@ -83,6 +107,9 @@ impl<'a> Reader<'a> {
     }
 
     /// A bank section, which must have this shape.
+    ///
+    /// # Errors
+    /// If the next section is not that.
     #[inline(always)]
     pub fn bank<C: Coefficient>(&mut self, shape: BankShape) -> Result<Bank<'a, C>> {
         let mut section = self.section(b"BANK")?;

@@ -43,19 +43,31 @@ impl Contents<'_> {
 }
 
 impl Writer<'_> {
+    /// Writes one section of these words, one part after the other.
     pub fn section(&mut self, tag: &Tag, parts: &[&[u32]]) {
         let words: usize = parts.iter().map(|part| part.len()).sum();
         self.0(&[u32::from_le_bytes(*tag), words as u32]);
         parts.iter().filter(|part| !part.is_empty()).for_each(|part| self.0(part));
     }
 
-    pub fn preparation(&mut self, Preparation { side, span, ink, lift_shadows }: Preparation) {
+    /// Writes an empty section if `is_set`.
+    pub fn flag(&mut self, tag: &Tag, is_set: bool) {
+        if is_set {
+            self.section(tag, &[]);
+        }
+    }
+
+    pub(crate) fn preparation(
+        &mut self,
+        Preparation { side, span, ink, lift_shadows }: Preparation,
+    ) {
         self.section(
             b"PREP",
             &[&[u32::from_le_bytes([side, span, ink as u8, lift_shadows.into()])]],
         );
     }
 
+    /// Writes a section of templates.
     pub fn bank<C: Coefficient>(&mut self, bank: &Bank<C>) {
         self.section(
             b"BANK",
@@ -64,12 +76,12 @@ impl Writer<'_> {
     }
 
     /// The words that a label of this many bytes takes.
-    pub const fn label_words(bytes: usize) -> usize {
+    pub(crate) const fn label_words(bytes: usize) -> usize {
         bytes / 4 + 1
     }
 
     /// Writes a checked label to the start of zeroed words.
-    pub fn put_label(label: &str, words: &mut [u32]) {
+    pub(crate) fn put_label(label: &str, words: &mut [u32]) {
         let encoded = core::iter::once(label.len() as u8).chain(label.bytes());
         bytemuck::cast_slice_mut::<u32, u8>(words)
             .iter_mut()

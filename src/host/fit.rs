@@ -9,9 +9,9 @@ use super::{BankBuf, MapBuf, ModelBuf, Ridge, zeroed};
 use crate::error::{Error, Result, ensure, same};
 use crate::format::Writer;
 use crate::map::{AsMap, MapView, Shape};
-use crate::memory::Arena;
+use crate::prepare::Frame;
 use crate::random::Random;
-use crate::recognise::{Fitted, Large, Machinery, Preset, Recogniser, Standard, Tiny, check_label};
+use crate::recognise::{Fitted, Large, Preset, Recogniser, Standard, Tiny, check_label};
 use crate::templates::{AsBank, draw_patch};
 
 /// The model file of a [`Tiny`] recogniser whose readout is fitted to these labelled grey images.
@@ -66,8 +66,7 @@ fn draw_parts(images: &[impl AsMap<Element = u8>], random: &mut Random) -> Resul
     let (window, first) = (Large::PARTS.window, Standard::default());
     let (mut cells, mut scratch) = ([MapBuf::zeros(Large::CELLS)?], zeroed(Large::SCRATCH_BYTES)?);
     let mut shows = |image: MapView<u8>, cells: &mut MapBuf<u8>| {
-        let arena = Arena::new("the scratch", &mut scratch, Large::SCRATCH_BYTES)?;
-        Large::cells(&first, image, cells.as_mut_slice(), arena)
+        Large::cells(&first, Frame::of_map(image)?, cells.as_mut_slice(), &mut scratch)
     };
     ensure!(!images.is_empty(), Error::Empty);
     let mut shown = images.iter().map(|image| shows(image.view(), &mut cells[0]));
@@ -123,8 +122,7 @@ impl Readout {
             }));
         }
 
-        let (recogniser, dimensions) =
-            (Recogniser::from_preset(preset), 4 * P::LAYOUT.feature_words);
+        let (recogniser, dimensions) = (Recogniser::from_preset(preset), P::FEATURE_BYTES);
         let mut features = MapBuf::zeros(Shape::new(images.len(), 1, dimensions))?;
         images
             .par_iter()

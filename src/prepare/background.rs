@@ -1,12 +1,10 @@
 //! Telling ink from the surface that it lies on.
 
-use super::frame::range;
-use super::{Frame, Ink};
+use super::Ink;
+use super::surface::{LONGEST_RUN, Surface, range};
 
 /// Border pixels sampled along each side.
 const SAMPLES: usize = 8;
-/// The longest run of pixels; its moments fit a `u32`.
-pub(super) const LONGEST_RUN: usize = 256;
 /// Grey levels below which a frame holds only rounding noise.
 const FAINTEST_INK: i32 = 4;
 
@@ -41,11 +39,15 @@ pub(super) struct Background {
     pub noise: i32,
     /// The strongest ink.
     pub peak: i32,
+    /// How far the border strays from the plane, but for two samples either way.
+    pub unevenness: i32,
+    /// Whether half of the border lies exactly on the plane, as in a drawing.
+    pub is_flat: bool,
 }
 
 impl Background {
     /// `None` for a blank frame.
-    pub fn of(frame: &Frame, ink: Ink) -> Option<Self> {
+    pub fn of(frame: &impl Surface, ink: Ink) -> Option<Self> {
         let (plane, mut residuals) = fit_border(frame, ink);
         let (darker, lighter) = extremes(frame, &plane);
         let dark = match ink {
@@ -54,6 +56,8 @@ impl Background {
             Ink::Light => false,
         };
         let (flip, peak) = if dark { (0xff, darker) } else { (0, lighter) };
+        let unevenness = residuals[4 * SAMPLES - 3] - residuals[2];
+        let is_flat = residuals[SAMPLES + 1] == residuals[3 * SAMPLES - 2];
         // A symbol that touches the border is not noise.
         for residual in &mut residuals {
             *residual = if 3 * residual.abs() > peak { 0 } else { residual.abs() };
@@ -62,7 +66,12 @@ impl Background {
         // Where there is grain, it is a photograph, which may also have soft shadows and ruled lines.
         let grain = residuals[2 * SAMPLES];
         let noise = if grain == 0 { 0 } else { (5 * grain).max(peak / 4).min(peak / 2) };
-        (peak >= FAINTEST_INK).then_some(Self { plane, flip, noise, peak })
+        (peak >= FAINTEST_INK).then_some(Self { plane, flip, noise, peak, unevenness, is_flat })
+    }
+
+    /// Whether nothing but the background lies along the border.
+    pub fn is_plain(&self) -> bool {
+        8 * self.unevenness <= self.peak
     }
 
     /// The level that a flipped pixel at this place has when it holds no ink.
@@ -73,15 +82,16 @@ impl Background {
 }
 
 /// The plane through most of the border's samples, and each sample's offset from it.
-fn fit_border(frame: &Frame, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
-    let (right, bottom) = (frame.width - 1, frame.height - 1);
+fn fit_border(frame: &impl Surface, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
+    let [width, height] = frame.size();
+    let (right, bottom) = (width - 1, height - 1);
     let place = |index: usize| {
         let along = |length: usize| (2 * (index % SAMPLES) + 1) * length / (2 * SAMPLES);
         match index / SAMPLES {
-            0 => (0, along(frame.height)),
-            1 => (right, along(frame.height)),
-            2 => (along(frame.width), 0),
-            _ => (along(frame.width), bottom),
+            0 => (0, along(height)),
+            1 => (right, along(height)),
+            2 => (along(width), 0),
+            _ => (along(width), bottom),
         }
     };
     let mut samples = [0; 4 * SAMPLES];
@@ -127,7 +137,7 @@ fn slope(opposite: &[i32], distance: usize) -> i32 {
 }
 
 /// How far the darkest pixel lies below the plane, and the lightest above it.
-fn extremes(frame: &Frame, plane: &Plane) -> (i32, i32) {
+fn extremes(frame: &impl Surface, plane: &Plane) -> (i32, i32) {
     let (mut darker, mut lighter) = (0, 0);
     frame.for_each_run(plane.run(), |x, y, pixels| {
         let (low, high) = range(pixels);
@@ -140,7 +150,7 @@ fn extremes(frame: &Frame, plane: &Plane) -> (i32, i32) {
 
 /// An insertion sort: `sort_unstable` would add kilobytes, and a panic, to firmware.
 #[inline(never)]
-fn sort(values: &mut [i32]) {
+pub(super) fn sort(values: &mut [i32]) {
     for next in 1..values.len() {
         for index in (1..=next).rev() {
             if values[index - 1] <= values[index] {

@@ -1,5 +1,6 @@
 //! From colour and transparency to the grey that shows a symbol best.
 
+use super::frame::luminance;
 use crate::error::{Result, same};
 
 /// Writes one grey pixel for each red, green, blue and alpha pixel.
@@ -65,10 +66,10 @@ const LUMINANCE: usize = 3;
 fn tones(pixel: [u8; 4], paper: [u8; 3]) -> [u8; 4] {
     let [red, green, blue] = core::array::from_fn(|channel| {
         let alpha = u16::from(pixel[3]);
-        255 - (u16::from(!pixel[channel]) * alpha + u16::from(!paper[channel]) * (255 - alpha))
-            / 255
+        !(((u16::from(!pixel[channel]) * alpha + u16::from(!paper[channel]) * (255 - alpha)) / 255)
+            as u8)
     });
-    [red, green, blue, (77 * red + 150 * green + 29 * blue) >> 8].map(|level| level as u8)
+    [red, green, blue, luminance([red, green, blue])]
 }
 
 struct Ranges {

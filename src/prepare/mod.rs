@@ -1,20 +1,27 @@
-//! From a camera frame of any size to a small upright square of light ink on black.
+//! From a camera's [`Frame`] of any size to a small grey square: the whole of it, or the one symbol
+//! in it as upright light ink on black.
 //!
-//! It uses integers alone, reads the frame where it lies, and needs no scratch.
+//! It reads the frame where it lies, and needs no scratch. Finding a symbol uses integers alone.
 
 mod background;
+mod clutter;
 mod colour;
 mod frame;
 mod pose;
+mod resize;
 mod sample;
+mod surface;
 
 pub use colour::grey_from_rgba;
+pub use frame::{Format, Frame};
+pub(crate) use resize::{TURNS, turn};
+pub(crate) use surface::range;
 
 use crate::error::{Error, Result, ensure, same, within};
 use crate::map::{AsMap, MapView};
 use background::Background;
-use frame::Frame;
 use pose::Pose;
+use surface::{Grey, Surface};
 
 /// Whether a symbol is darker or lighter than its background.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,8 +35,8 @@ pub enum Ink {
     Light,
 }
 
-/// Finds the one symbol in a frame, removes the background and its shading, then centres, deskews
-/// and rescales the symbol by its moments and stretches its contrast.
+/// Finds the one symbol in a frame, removes the background, its shading and clutter along the border,
+/// then centres, deskews and rescales the symbol by its moments and stretches its contrast.
 ///
 /// ```
 /// use ventral::{Map, prepare::Preparation};
@@ -55,14 +62,15 @@ pub struct Preparation {
 
 impl Preparation {
     /// The greatest height or width of a frame.
-    pub const MAX_FRAME_SIDE: usize = 1 << 14;
+    pub const MAX_FRAME_SIDE: usize = Frame::MAX_SIDE;
 
     /// A result of `side` x `side` that holds the whole of a typical symbol.
     pub const fn new(side: u8) -> Self {
         Self { side, span: 44, ink: Ink::Either, lift_shadows: false }
     }
 
-    /// Fills `square`, row by row, and returns whether the frame shows anything. A blank frame gives zeros.
+    /// Fills `square`, row by row, and returns whether the frame shows anything. A frame that is blank,
+    /// or has only noise or uneven light, gives zeros.
     ///
     /// # Errors
     /// If the frame is empty, oversized or has several channels, `square` has not `side * side`
@@ -73,24 +81,50 @@ impl Preparation {
         frame: &(impl AsMap<Element = u8> + ?Sized),
         square: &mut [u8],
     ) -> Result<bool> {
-        self.run(frame.view(), square)
+        self.apply_to_map(frame.view(), square)
     }
 
-    fn run(&self, frame: MapView<u8>, square: &mut [u8]) -> Result<bool> {
-        let (shape, side) = (frame.shape(), usize::from(self.side));
-        self.check()?;
+    /// As [`apply`](Self::apply), for a frame in any format.
+    ///
+    /// # Errors
+    /// If `square` has not `side * side` elements, or a parameter is out of range.
+    pub fn apply_to_frame(&self, frame: Frame, square: &mut [u8]) -> Result<bool> {
+        self.run_on_frame(frame, false, square)
+    }
+
+    /// With `keeps_shape`, the symbol is only centred and scaled, so the result turns as it does.
+    pub(crate) fn run_on_frame(
+        &self,
+        frame: Frame,
+        keeps_shape: bool,
+        square: &mut [u8],
+    ) -> Result<bool> {
+        match frame.as_grey() {
+            Some(grey) => self.run(Grey::of(grey), keeps_shape, square),
+            None => self.run(frame, keeps_shape, square),
+        }
+    }
+
+    fn apply_to_map(&self, frame: MapView<u8>, square: &mut [u8]) -> Result<bool> {
+        let shape = frame.shape();
         shape.check()?;
         same("the frame's number of channels", 1, shape.channels)?;
         within("the frame's height or width", shape.height.max(shape.width), Self::MAX_FRAME_SIDE)?;
-        same("the prepared square's length", side * side, square.len())?;
+        self.run(Grey::of(frame), false, square)
+    }
 
-        let frame = Frame::inside(frame);
-        let found = Background::of(&frame, self.ink)
-            .and_then(|background| Some((Pose::of(&frame, &background)?, background)));
-        let Some((pose, background)) = found else {
+    fn run(&self, frame: impl Surface, keeps_shape: bool, square: &mut [u8]) -> Result<bool> {
+        let side = usize::from(self.side);
+        self.check()?;
+        same("the prepared square's length", side * side, square.len())?;
+        let Some((frame, background, mut pose)) = find_symbol(frame.inside(), self.ink) else {
             square.fill(0);
             return Ok(false);
         };
+        if keeps_shape {
+            let spread = pose.spread_x.max(pose.spread_y);
+            pose = Pose { slant: 0, spread_x: spread, spread_y: spread, ..pose };
+        }
         sample::sample(&frame, &background, &pose, side, self.span, square);
         sample::stretch(square, self.lift_shadows);
         Ok(true)
@@ -103,4 +137,32 @@ impl Preparation {
         );
         Ok(())
     }
+}
+
+/// The part of a frame that has no clutter, and the symbol in it.
+#[inline(always)]
+fn find_symbol<S: Surface>(mut frame: S, ink: Ink) -> Option<(S, Background, Pose)> {
+    let mut background = Background::of(&frame, ink)?;
+    if !background.is_plain()
+        && let Some(inner) = clutter::cut_off(&frame)
+        && let Some(behind) = Background::of(&inner, ink)
+        && 4 * behind.unevenness <= behind.peak
+    {
+        (frame, background) = (inner, behind);
+    }
+    let pose = Pose::of(&frame, &background)?;
+    // A fixed polarity is for symbols that cover the border, as shading does.
+    let is_empty = !background.is_plain()
+        && (clutter::is_noise(&frame, &background, &pose)
+            || ink == Ink::Either && clutter::is_shading(&frame, &background, &pose));
+    (!is_empty).then_some((frame, background, pose))
+}
+
+/// Whether a frame shows one symbol on a plain background, as [`Preparation`] expects: anything on
+/// a perfectly flat one, or strokes on an even one that fills the border.
+pub fn shows_a_symbol(frame: Frame) -> bool {
+    let frame = frame.inside();
+    let Some(background) = Background::of(&frame, Ink::Either) else { return false };
+    let is_strokes = || Pose::of(&frame, &background).is_some_and(|pose| !pose.is_solid);
+    background.is_flat || background.is_plain() && is_strokes()
 }

@@ -1,7 +1,7 @@
 //! Where the ink is, how large, and how slanted: its first and second moments.
 
-use super::Frame;
 use super::background::Background;
+use super::surface::Surface;
 use crate::kernels::math::whole_root as root;
 
 /// One pixel, or a slant of 45 degrees, in the fixed point of this module.
@@ -21,12 +21,15 @@ pub(super) struct Pose {
     /// Standard deviations, the horizontal one with the slant removed.
     pub spread_x: i32,
     pub spread_y: i32,
+    /// Whether the ink fills most of its outline, as a patch does and strokes do not.
+    pub is_solid: bool,
 }
 
 impl Pose {
     /// `None` if no ink is strong enough.
-    pub fn of(frame: &Frame, background: &Background) -> Option<Self> {
-        let mut region = [0, 0, frame.width, frame.height];
+    pub fn of(frame: &impl Surface, background: &Background) -> Option<Self> {
+        let [width, height] = frame.size();
+        let mut region = [0, 0, width, height];
         let mut found = None;
         for _ in 0..ROUNDS {
             let Some(pose) = Moments::of(frame, background, region).pose(region) else { break };
@@ -52,6 +55,8 @@ impl Pose {
 /// Sums of weight times powers of the coordinates, which count from the region's corner.
 #[derive(Default)]
 struct Moments {
+    /// The weight of a pixel that is all ink.
+    heaviest: u8,
     mass: u64,
     x: u64,
     y: u64,
@@ -61,11 +66,15 @@ struct Moments {
 }
 
 impl Moments {
-    fn of(frame: &Frame, background: &Background, [left, top, right, bottom]: [usize; 4]) -> Self {
+    fn of(
+        frame: &impl Surface,
+        background: &Background,
+        [left, top, right, bottom]: [usize; 4],
+    ) -> Self {
         let floor = (background.noise * 3 / 2).clamp(background.peak / 64, background.peak * 5 / 8);
         // Weights saturate early, so that the outline sets the pose and the shading does not.
         let heaviest = (background.peak / 4) as u8;
-        let mut sums = Self::default();
+        let mut sums = Self { heaviest, ..Self::default() };
         frame.crop(left, top, right - left, bottom - top).for_each_run(
             background.plane.run(),
             |x, y, pixels| {
@@ -111,12 +120,17 @@ impl Moments {
             (xy.unsigned_abs() * (ONE as u64 * 9 / 10) / xx.max(yy).unsigned_abs().max(1)) as i64;
         let slant = lean.min(STEEPEST_SLANT) * xy.signum();
         let upright_xx = (xx - ((slant * (2 * xy - ((slant * yy) >> 16))) >> 16)).max(pixel);
+        let [spread_x, spread_y] =
+            [root(upright_xx as u64 * ONE as u64), root(yy as u64 * ONE as u64)];
+        // A full rectangle has 12 times the product of its standard deviations.
+        let product = (spread_x as u64 * spread_y as u64) >> 32;
         Some(Pose {
             x: x as i32 + left as i32 * ONE,
             y: y as i32 + top as i32 * ONE,
             slant: slant as i32,
-            spread_x: root(upright_xx as u64 * ONE as u64),
-            spread_y: root(yy as u64 * ONE as u64),
+            spread_x,
+            spread_y,
+            is_solid: self.mass >= 8 * product * u64::from(self.heaviest),
         })
     }
 }

@@ -1,9 +1,8 @@
 //! Resampling a symbol's ink onto an upright square grid.
 
-use super::Frame;
 use super::background::Background;
-use super::frame::range;
 use super::pose::{ONE, Pose};
+use super::surface::{Surface, range};
 use crate::kernels::math::whole_root as root;
 
 /// Positions are in 1/4096 of a pixel, which leaves room for a grid far larger than the frame.
@@ -12,7 +11,7 @@ const PIXEL: i32 = 1 << FRACTION_BITS;
 
 /// Fills a square of `side` pixels that covers `span` tenths of a standard deviation.
 pub(super) fn sample(
-    frame: &Frame,
+    frame: &impl Surface,
     background: &Background,
     pose: &Pose,
     side: usize,
@@ -51,7 +50,7 @@ pub(super) fn sample(
 /// The mean ink of a leaning cell around a point, in 1/256 of a level.
 #[inline(never)]
 fn ink_around(
-    frame: &Frame,
+    frame: &impl Surface,
     background: &Background,
     [x, y]: [i32; 2],
     [width, height]: [i32; 2],
@@ -63,20 +62,21 @@ fn ink_around(
         (start >> FRACTION_BITS).max(0)
             ..((start + len + PIXEL - 1) >> FRACTION_BITS).clamp(0, pixels as i32)
     };
-    let mut sum = 0;
-    for row in touched(top, height, frame.height) {
+    let (mut sum, size) = (0, frame.size());
+    for row in touched(top, height, size[1]) {
         let left = left + ((i64::from(slant) * i64::from(row * PIXEL - y)) >> 16) as i32;
-        let columns = touched(left, width, frame.width);
+        let columns = touched(left, width, size[0]);
         let pixels = frame.run(columns.start as usize, row as usize, columns.len());
-        let (Some(first), Some(last)) = (pixels.first(), pixels.last()) else { continue };
-        let level = background.level(columns.start as usize + pixels.len() / 2, row as usize);
+        let (Some(first), Some(last)) = (pixels.clone().next(), pixels.clone().next_back()) else {
+            continue;
+        };
+        let level = background.level(columns.start as usize + columns.len() / 2, row as usize);
         let empty = (level + background.noise).min(255) as u8;
-        let ink = |pixel: &u8| u32::from((pixel ^ background.flip).saturating_sub(empty));
+        let ink = |pixel: u8| u32::from((pixel ^ background.flip).saturating_sub(empty));
         // The parts of the two end pixels that lie outside the cell.
         let outside = ink(first) * (left - columns.start * PIXEL).max(0) as u32
             + ink(last) * (columns.end * PIXEL - left - width).max(0) as u32;
-        let across =
-            u64::from(pixels.iter().map(ink).sum::<u32>()) * PIXEL as u64 - u64::from(outside);
+        let across = u64::from(pixels.map(ink).sum::<u32>()) * PIXEL as u64 - u64::from(outside);
         sum += across * ((top + height).min((row + 1) * PIXEL) - top.max(row * PIXEL)) as u64;
     }
     (sum / ((width as u64 * height as u64) >> 8).max(1)) as u32
@@ -85,7 +85,7 @@ fn ink_around(
 /// Fills a row with the ink between pixels, from a point on. There is none outside the frame.
 #[inline(never)]
 fn interpolate(
-    frame: &Frame,
+    frame: &impl Surface,
     background: &Background,
     [mut x, y]: [i32; 2],
     step: i32,
@@ -93,16 +93,13 @@ fn interpolate(
     row: &mut [u8],
 ) {
     let line = (y >> FRACTION_BITS) as usize;
-    let [top, bottom] = frame.two_rows(line);
-    let (bottom, last) = (bottom.get(..top.len()).unwrap_or(top), top.len().saturating_sub(1));
+    let squares = frame.squares(line);
     // Blending is linear, so one flip of the result stands for those of four pixels.
     let (sign, offset) = if background.flip == 0 { (1, 0) } else { (-1, 255 << 16) };
     for pixel in row {
         let column = (x >> FRACTION_BITS) as usize;
-        let above = if column < last {
-            let at = |row: &[u8], column: usize| i32::from(row[column]);
-            let corners =
-                [at(top, column), at(top, column + 1), at(bottom, column), at(bottom, column + 1)];
+        let above = if let Some([a, b, c, d]) = squares(column) {
+            let corners = [a.into(), b.into(), c.into(), d.into()];
             ((offset + sign * bilinear(corners, x, y)) >> 16) - background.level(column, line)
         } else {
             at_edge(frame, background, x, y)
@@ -121,10 +118,10 @@ fn bilinear([top_left, top_right, bottom_left, bottom_right]: [i32; 4], x: i32, 
 
 /// How far a point lies above the background, where some of its four pixels are outside the frame.
 #[inline(never)]
-fn at_edge(frame: &Frame, background: &Background, x: i32, y: i32) -> i32 {
+fn at_edge(frame: &impl Surface, background: &Background, x: i32, y: i32) -> i32 {
     let (column, row) = ((x >> FRACTION_BITS) as usize, (y >> FRACTION_BITS) as usize);
     let (next_column, next_row) = (column.wrapping_add(1), row.wrapping_add(1));
-    if next_column > frame.width || next_row > frame.height {
+    if next_column > frame.size()[0] || next_row > frame.size()[1] {
         return 0;
     }
     let level = background.level(next_column, next_row);

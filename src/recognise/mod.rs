@@ -1,15 +1,23 @@
-//! Recognisers that learn from a few labelled images, and the presets and readouts behind them.
+//! The recogniser, which learns from a few labelled inputs, and its presets. Implement [`Preset`]
+//! for one of your own.
 //!
 //! | Preset | For | Readout |
 //! |---|---|---|
+//! | [`Photo`] | crops of photographs: digits on dials, faces, hands, things, textures | elastic matching, texture and colour, and a local ridge vote |
 //! | [`Standard`] | one to a hundred examples of each symbol | elastic matching and a local ridge vote |
 //! | [`Tiny`] | small chips; integers alone | fitted ridge, and the nearest example |
 //! | [`Large`] | thousands of examples of each symbol | fitted ridge, and the nearest example |
 //! | [`Literal`] | the derived-distance paper's experiment | the nearest example |
 
+mod classes;
+mod classify;
+mod elastic;
+mod learn;
+mod lesson;
 mod linear;
 mod memory;
 mod needs_memory;
+mod preset;
 mod presets;
 mod ranking;
 mod recogniser;
@@ -17,12 +25,18 @@ mod records;
 mod save;
 mod vote;
 
+pub use elastic::Elastic;
 pub use linear::Linear;
 pub use needs_memory::NeedsMemory;
+pub use preset::{AnyAngle, BATCH, Describe, Distances, Drawing, FARTHEST, Measure, Preset};
 #[cfg(feature = "std")]
-pub(crate) use presets::{Fitted, Machinery};
-pub use presets::{Large, Literal, Preset, Standard, Tiny};
+pub(crate) use presets::Fitted;
+pub use presets::{Large, Literal, Photo, Standard, Tiny};
 pub use ranking::{Candidate, Confidence, Ranking};
-pub use recogniser::Recogniser;
+pub use recogniser::{Example, Recogniser};
 #[cfg(feature = "std")]
 pub(crate) use records::check_label;
+
+#[cfg(all(doctest, feature = "alloc"))]
+#[doc = include_str!("../../docs/own-preset.md")]
+struct OwnPreset;

@@ -1,6 +1,6 @@
 //! A new recogniser, before it has anywhere to keep examples.
 
-use super::{Preset, Recogniser, Standard};
+use super::{AnyAngle, Preset, Recogniser, Standard};
 use crate::error::Result;
 use crate::prepare::Ink;
 
@@ -35,6 +35,16 @@ impl<'a, P: Preset<'a>> NeedsMemory<'a, P> {
     /// As [`Recogniser::with_ink`].
     pub fn with_ink(self, ink: Ink) -> Self {
         Self(self.0.with_ink(ink))
+    }
+
+    /// Makes it ignore rotation: a picture is compared with the examples in 24 turns, and takes 24
+    /// times as long. It is saved with the model.
+    pub fn at_any_angle(mut self) -> Self
+    where
+        P: AnyAngle,
+    {
+        self.0.preset.set_any_angle();
+        self
     }
 }
 

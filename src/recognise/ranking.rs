@@ -9,6 +9,10 @@ use core::fmt;
 pub struct Confidence(u16);
 
 impl Confidence {
+    fn of(score: i32) -> Self {
+        Self(((score.clamp(0, CERTAIN) * 1000 + CERTAIN / 2) / CERTAIN) as u16)
+    }
+
     /// From 0 to 1000, for a chip without floating point.
     pub const fn thousandths(self) -> u16 {
         self.0
@@ -46,6 +50,8 @@ pub struct Ranking<'a> {
     places: [Option<(&'a str, i32)>; Ranking::CAPACITY],
     /// The score below which the best label is not believed.
     threshold: i32,
+    /// The counter-examples' score, if there are any.
+    other: Option<i32>,
 }
 
 impl<'a> Ranking<'a> {
@@ -57,27 +63,43 @@ impl<'a> Ranking<'a> {
         self.candidates().next()
     }
 
-    /// The best label, or `None` for "unknown": the image is unlike everything taught. For another
-    /// balance between the two kinds of mistake, compare [`best`](Self::best)'s confidence yourself.
+    /// The best label, or `None` for "unknown": the image is unlike everything taught, or more
+    /// like the counter-examples. For another balance between the two kinds of mistake, compare
+    /// [`best`](Self::best)'s confidence yourself.
     pub fn known(&self) -> Option<Candidate<'a>> {
-        self.places[0].filter(|&(_, score)| score >= self.threshold).and(self.best())
+        let is_believed = self.places[0].is_some_and(|(_, score)| score >= self.threshold);
+        self.best().filter(|_| is_believed && !self.other_wins())
+    }
+
+    /// The least confidence that [`known`](Self::known) believes here. It depends on the best label.
+    pub fn bar(&self) -> Confidence {
+        Confidence::of(self.threshold)
+    }
+
+    /// Whether the image is more like the counter-examples than like any class.
+    pub fn other_wins(&self) -> bool {
+        self.other > self.places[0].map(|(_, score)| score)
     }
 
     /// The labels, best first.
     pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
-        self.places.into_iter().flatten().map(|(label, score)| {
-            let thousandths = (score.clamp(0, CERTAIN) * 1000 + CERTAIN / 2) / CERTAIN;
-            Candidate { label, confidence: Confidence(thousandths as u16) }
-        })
+        self.places
+            .into_iter()
+            .flatten()
+            .map(|(label, score)| Candidate { label, confidence: Confidence::of(score) })
     }
 
     pub(super) fn believe_from(&mut self, threshold: i32) {
         self.threshold = threshold;
     }
 
-    /// Ranks a label by the best score that it has been offered with.
+    /// Ranks a label by the best score that it has been offered with. The counter-examples' is empty.
     #[inline(never)]
     pub(super) fn offer(&mut self, label: &'a str, score: i32) {
+        if label.is_empty() {
+            self.other = self.other.max(Some(score));
+            return;
+        }
         let (mut moving, mut placed) = (Some((label, score)), false);
         for place in &mut self.places {
             let ends = place.is_none_or(|(kept, _)| {

@@ -1,17 +1,20 @@
-//! Opening, learning, classifying and forgetting, the same for every preset.
+//! A recogniser's state: opening it, moving it, and listing what it holds.
 
+use super::classes::Table;
+use super::lesson::Lesson;
 use super::memory::Memory;
 use super::needs_memory::NeedsMemory;
-use super::presets::{Preset, Standard};
-use super::ranking::Ranking;
-use super::records::{Layout, Records, check_label};
+use super::preset::{Describe, Distances, MOST_MEASURES, Preset, Rules};
+use super::presets::Standard;
+use super::records::{Layout, Place, Record, Records};
+use super::vote::MOST_NEIGHBOURS;
 use crate::error::{Error, Result};
-use crate::format::{Contents, Header, Reader, Source, Writer};
-use crate::map::{AsMap, MapView};
-use crate::memory::{Arena, room_for};
+use crate::format::{Contents, Header, Reader, Source, VERSION, Writer};
+use crate::memory::{Arena, larger, room_for};
 use crate::prepare::Ink;
 
-/// Learns symbols from labelled grey images, and names the symbol in another image.
+/// Learns classes from a few labelled inputs, and names the class of another. Its [`Preset`] says
+/// what the inputs are: [`Standard`] takes symbols, and [`Photo`](super::Photo) photographs.
 ///
 /// It never allocates unless it is put on the heap, under `alloc`. Examples lie in memory that
 /// the caller lends, or in the model file that it was [opened](Self::open) from.
@@ -33,23 +36,72 @@ use crate::prepare::Ink;
 /// # Ok::<(), ventral::Error>(())
 /// ```
 pub struct Recogniser<'a, P = Standard<'a>> {
-    preset: P,
-    memory: Memory<'a>,
-    examples: usize,
-    /// Whether the records are still in a version 1 file, which links them however many they are.
-    all_linked: bool,
+    pub(super) preset: P,
+    pub(super) memory: Memory<'a>,
+    /// The records that have a label, and those that are no repeats.
+    pub(super) examples: usize,
+    pub(super) originals: usize,
+    /// Where the last few records start, or before that.
+    pub(super) recent: Place,
+    pub(super) lesson: Lesson,
+    /// The format that it is saved in. A file keeps its version, and its answers, until it learns.
+    pub(super) version: u32,
     /// The file that it was opened from, where its templates stay.
     pub(super) source: Option<Source<'a>>,
 }
 
+/// A stored example or counter-example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Example<'a> {
+    /// `None` for a counter-example.
+    pub label: Option<&'a str>,
+    /// As [`Recogniser::features`] gave them.
+    pub features: &'a [u8],
+    /// Whether it is [nearly the same](Preset::REPEAT) as an earlier example of its class.
+    pub is_repeat: bool,
+}
+
+/// The parts of the caller's scratch.
+pub(super) struct Scratch<'s> {
+    pub features: &'s mut [u8],
+    /// For a vote's class sizes and similarities, or a new example's links.
+    pub work: &'s mut [u32],
+    pub preset: &'s mut [u8],
+}
+
 impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     /// The scratch that learning and classifying need on this target, at any address.
-    pub const SCRATCH_BYTES: usize = room_for(&[4 * P::LAYOUT.feature_words, P::SCRATCH_BYTES]);
+    pub const SCRATCH_BYTES: usize =
+        room_for(&[P::FEATURE_BYTES, Self::WORK_BYTES, P::SCRATCH_BYTES]);
+
+    pub(super) const VOTES: bool = P::NEIGHBOURS > 0;
+    pub(super) const RULES: Rules = {
+        assert!(P::FEATURE_BYTES.is_multiple_of(4), "FEATURE_BYTES must be a multiple of four");
+        assert!(matches!(P::MEASURES.len(), 1..=MOST_MEASURES), "a preset has 1 to 4 MEASURES");
+        assert!(P::NEIGHBOURS <= MOST_NEIGHBOURS, "at most 48 NEIGHBOURS can vote");
+        Rules {
+            measures: P::MEASURES,
+            neighbours: P::NEIGHBOURS,
+            strictness: P::STRICTNESS,
+            repeat: P::REPEAT,
+            positive: P::POSITIVE_VOTES,
+        }
+    };
+    const WORK_BYTES: usize = match P::NEIGHBOURS {
+        0 => 0,
+        count => larger(size_of::<Table>() + 4 * count * count, P::LINKED * size_of::<Distances>()),
+    };
+    const LAYOUT: Layout = Layout {
+        feature_words: P::FEATURE_BYTES / 4,
+        linked: if Self::VOTES { P::LINKED } else { 0 },
+        measures: if Self::VOTES { P::MEASURES.len() } else { 0 },
+    };
 
     /// The memory, at any address, for this many examples whose labels have up to `label_bytes`.
-    /// A model file grows by as much.
+    /// A model file grows by as much at most.
     pub const fn memory_bytes(examples: usize, label_bytes: usize) -> usize {
-        room_for(&[P::LAYOUT.words_for(examples, label_bytes).saturating_mul(4)])
+        room_for(&[Self::LAYOUT.words_for(examples, label_bytes).saturating_mul(4)])
     }
 
     /// A recogniser with built-in templates that knows nothing yet. Go on with
@@ -64,8 +116,17 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     /// As [`new`](Self::new), with these templates.
     pub const fn from_preset(preset: P) -> NeedsMemory<'a, P> {
-        let memory = Memory::ReadOnly(&[]);
-        NeedsMemory(Self { preset, memory, examples: 0, all_linked: false, source: None })
+        NeedsMemory(Self::holding(preset, &[], if Self::VOTES { VERSION } else { 1 }, None))
+    }
+
+    const fn holding(
+        preset: P,
+        words: &'a [u32],
+        version: u32,
+        source: Option<Source<'a>>,
+    ) -> Self {
+        let (memory, recent, lesson) = (Memory::ReadOnly(words), Place::START, Lesson::NONE);
+        Self { preset, memory, examples: 0, originals: 0, recent, lesson, version, source }
     }
 
     /// Checks a model file and uses it in place. [`include_model!`](crate::include_model) and
@@ -78,15 +139,8 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         let preset = P::read(&mut sections)?;
         let Reader(words) = sections.section(b"EXAM")?;
         sections.finish()?;
-        let all_linked = P::LAYOUT.linked > 0 && Header::read(file)?.version == 1;
-        let examples = Records::new(words, Self::layout(all_linked)).checked_count()?;
-        Ok(Self {
-            preset,
-            memory: Memory::ReadOnly(words),
-            examples,
-            all_linked,
-            source: Some(source),
-        })
+        let mut opened = Self::holding(preset, words, Header::read(file)?.version, Some(source));
+        opened.recount().map(|()| opened)
     }
 
     /// Copies the examples to `memory`, where more can be learnt. The templates stay where they are.
@@ -114,94 +168,40 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
             words[used..][..piece.len()].copy_from_slice(piece);
             used += piece.len();
         });
-        (self.memory, self.all_linked) = (Memory::Lent(words, used), false);
+        self.moved_to(Memory::Lent(words, used));
         Ok(())
     }
 
     /// Copies the examples to the heap, where they can grow to 1 GiB.
     #[cfg(feature = "alloc")]
     #[must_use]
-    pub fn on_heap(self) -> Self {
+    pub fn on_heap(mut self) -> Self {
         let mut words = alloc::vec::Vec::new();
         self.for_each_piece(|piece| words.extend_from_slice(piece));
-        Self { memory: Memory::Heap(words), all_linked: false, ..self }
+        self.moved_to(Memory::Heap(words));
+        self
     }
 
     /// Fixes the polarity of all frames, for symbols that touch much of the frame's border. It is
-    /// saved with the model. [`Literal`](super::Literal) takes its images as they are.
+    /// saved with the model. Presets that look for no ink ignore it.
     #[must_use]
     pub fn with_ink(mut self, ink: Ink) -> Self {
         self.preset.set_ink(ink);
         self
     }
 
-    /// Stores one example of `label`. After an error the recogniser is as it was.
-    ///
-    /// # Errors
-    /// [`Error::Full`] if the memory has no room, [`Error::Blank`] if the frame shows nothing,
-    /// [`Error::ReadOnly`] if it was opened and given no memory, [`Error::LabelLength`], or as [`classify`](Self::classify).
-    pub fn learn(
-        &mut self,
-        frame: &(impl AsMap<Element = u8> + ?Sized),
-        label: &str,
-        scratch: &mut [u8],
-    ) -> Result<()> {
-        check_label(label)?;
-        let (features, arena) = self.describe(frame.view(), scratch)?.ok_or(Error::Blank)?;
-        let used = self.memory.words().len();
-        let words =
-            self.memory.resize(used + P::LAYOUT.record_words(label.len(), self.examples))?;
-        let (earlier, record) =
-            words.ok_or(Error::Full { capacity: self.examples })?.split_at_mut(used);
-        P::link(
-            features,
-            Records::new(earlier, P::LAYOUT),
-            P::LAYOUT.fill(record, label, features),
-            arena,
-        );
-        self.examples += 1;
-        Ok(())
-    }
-
-    /// Ranks the labels for a grey frame, which may be [strided](MapView::strided).
-    ///
-    /// # Errors
-    /// If the frame has several channels or a size that the preset does not take, or the scratch
-    /// is smaller than [`SCRATCH_BYTES`](Self::SCRATCH_BYTES).
-    pub fn classify(
-        &self,
-        frame: &(impl AsMap<Element = u8> + ?Sized),
-        scratch: &mut [u8],
-    ) -> Result<Ranking<'_>> {
-        match self.describe(frame.view(), scratch)? {
-            Some((features, arena)) => self.preset.rank(features, self.records(), arena),
-            None => Ok(Ranking::default()),
-        }
-    }
-
     /// The features that [`learn`](Self::learn) would store, as little-endian bytes in the scratch.
     /// In `u8` they are the same on every target.
     ///
     /// # Errors
-    /// As [`classify`](Self::classify), or if the frame is blank.
-    pub fn features<'s>(
-        &self,
-        frame: &(impl AsMap<Element = u8> + ?Sized),
-        scratch: &'s mut [u8],
-    ) -> Result<&'s [u8]> {
-        Ok(bytemuck::cast_slice(self.describe(frame.view(), scratch)?.ok_or(Error::Blank)?.0))
-    }
-
-    /// Removes the examples of `label`, frees their memory, and returns how many they were. A fitted
-    /// readout keeps its classes.
-    ///
-    /// # Errors
-    /// [`Error::ReadOnly`] if it was opened and given no memory.
-    pub fn forget(&mut self, label: &str) -> Result<usize> {
-        let words = self.memory.resize(self.memory.words().len())?.unwrap_or_default();
-        let (used, kept) = P::LAYOUT.forget(words, label);
-        self.memory.resize(used)?;
-        Ok(core::mem::replace(&mut self.examples, kept) - kept)
+    /// As [`classify`](Self::classify), or if the input is blank.
+    pub fn features<'s, I: ?Sized>(&self, input: &I, scratch: &'s mut [u8]) -> Result<&'s [u8]>
+    where
+        P: Describe<I>,
+    {
+        let Scratch { features, preset, .. } = self.split(scratch)?;
+        let shows = self.preset.describe_pose(input, 0, features, preset)?;
+        if shows { Ok(features) } else { Err(Error::Blank) }
     }
 
     /// Lends `work` what the model file is made from.
@@ -210,15 +210,16 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
             self.preset.write(writer);
             writer.section(b"EXAM", &[self.memory.words()]);
         };
-        // Earlier releases can open a file that lacks no link.
-        let complete = P::LAYOUT.linked == 0
-            || self.all_linked
-            || self.records().all(|record| record.is_linked());
-        let version = if complete { 1 } else { 2 };
+        let version = self.version;
         work(&Contents { version, preset: P::TAG, pixel_bytes: P::PIXEL_BYTES, sections })
     }
 
-    /// The number of stored examples.
+    /// What it computes.
+    pub const fn preset(&self) -> &P {
+        &self.preset
+    }
+
+    /// The number of stored examples, without the counter-examples.
     pub const fn len(&self) -> usize {
         self.examples
     }
@@ -230,7 +231,12 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     /// The label of each stored example, in the order of learning.
     pub fn example_labels(&self) -> impl Iterator<Item = &str> {
-        self.records().map(|record| record.name())
+        self.examples().filter_map(|example| example.label)
+    }
+
+    /// The stored examples and counter-examples, in the order of learning.
+    pub fn examples(&self) -> impl Iterator<Item = Example<'_>> + Clone {
+        self.records().map(Example::of)
     }
 
     /// The classes of the fitted readout, if there is one.
@@ -239,40 +245,74 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         core::iter::from_fn(move || names.label().ok())
     }
 
-    fn records(&self) -> Records<'_> {
-        Records::new(self.memory.words(), Self::layout(self.all_linked))
-    }
-
     #[inline(always)]
-    fn layout(all_linked: bool) -> Layout {
-        let all_linked = all_linked && P::LAYOUT.linked > 0;
-        if all_linked { Layout { linked: usize::MAX, ..P::LAYOUT } } else { P::LAYOUT }
+    pub(super) fn records(&self) -> Records<'_> {
+        Records::new(self.memory.words(), self.layout())
     }
 
-    /// Hands `take` the records' words, less any links that the preset's own layout has no room for.
+    /// A version 1 file links all its records, however many they are.
+    #[inline(always)]
+    pub(super) fn layout(&self) -> Layout {
+        let linked =
+            if Self::VOTES && self.version == 1 { usize::MAX } else { Self::LAYOUT.linked };
+        Layout { feature_words: self.preset.feature_bytes() / 4, linked, ..Self::LAYOUT }
+    }
+
+    /// Checks the records, and derives from them all that is not saved.
+    pub(super) fn recount(&mut self) -> Result<()> {
+        [self.examples, self.originals] = self.records().checked_counts()?;
+        self.recent = Place::START;
+        self.study();
+        Ok(())
+    }
+
+    pub(super) fn study(&mut self) {
+        if Self::VOTES {
+            let relevance = |example: &[u8]| self.preset.relevance(example);
+            self.lesson = Lesson::of(&Self::RULES, self.records(), P::LINKED, &relevance);
+        }
+    }
+
+    /// Whether it is a version 1 file with links that the preset's own layout has no room for.
+    fn has_spare_links(&self) -> bool {
+        Self::VOTES && self.version == 1 && self.originals > P::LINKED
+    }
+
+    /// Hands `take` the records' words, less any spare links.
     #[inline(always)]
     fn for_each_piece(&self, mut take: impl FnMut(&[u32])) {
-        let (mut words, stored) = (self.memory.words(), Self::layout(self.all_linked));
-        if stored.linked == P::LAYOUT.linked {
+        let (mut words, stored) = (self.memory.words(), self.layout());
+        if !self.has_spare_links() {
             return take(words);
         }
         for record in self.records() {
-            let [whole, kept] = [stored, P::LAYOUT]
-                .map(|layout| layout.record_words(record.label.len(), record.index));
+            let index = (!record.is_repeat).then_some(record.index);
+            let [whole, kept] = [stored, Layout { linked: P::LINKED, ..stored }]
+                .map(|layout| layout.record_words(record.label.len(), index));
             take(&words[..kept]);
             words = &words[whole..];
         }
     }
 
-    /// The frame's features and the rest of the scratch; `None` for a blank frame.
-    fn describe<'s>(
-        &self,
-        frame: MapView<u8>,
-        scratch: &'s mut [u8],
-    ) -> Result<Option<(&'s [u32], Arena<'s>)>> {
+    fn moved_to(&mut self, memory: Memory<'a>) {
+        if self.has_spare_links() {
+            self.version = 2;
+        }
+        self.memory = memory;
+    }
+
+    #[inline(always)]
+    pub(super) fn split<'s>(&self, scratch: &'s mut [u8]) -> Result<Scratch<'s>> {
         let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
-        let features = arena.take(P::LAYOUT.feature_words);
-        Ok(self.preset.describe(frame, features, arena.reborrow())?.then_some((features, arena)))
+        let features = &mut arena.take(P::FEATURE_BYTES)[..self.preset.feature_bytes()];
+        Ok(Scratch { features, work: arena.take(Self::WORK_BYTES / 4), preset: arena.rest() })
+    }
+}
+
+impl<'a> Example<'a> {
+    pub(super) fn of(record: Record<'a>) -> Self {
+        let label = Some(record.name()).filter(|name| !name.is_empty());
+        Self { label, features: record.features, is_repeat: record.is_repeat }
     }
 }
 

@@ -1,110 +1,214 @@
 //! Kernel ridge regression on the examples nearest to one query.
 //!
-//! The query is explained as a non-negative mix of its neighbours, and a label scores the weights of
-//! its examples. Neighbours that resemble each other share one weight between them, which a plain
-//! vote would count many times. Nothing is fitted beforehand, so learning and forgetting are cheap.
-//! Elastic similarities are not positive definite; with non-negative weights they need not be.
+//! The query is explained as a mix of its neighbours, and a label scores the weights of its examples.
+//! Neighbours that resemble each other share one weight between them, which a plain vote would count
+//! many times. Nothing is fitted beforehand, so learning and forgetting are cheap.
 
+use core::ops::Range;
+
+use super::classes::Classes;
+use super::lesson::{Lesson, PENALTY};
+use super::preset::{Compare, FARTHEST, Rules, compare_each};
 use super::ranking::{CERTAIN, Ranking};
-use super::records::{Record, UNKNOWN};
-use crate::classify::keep_nearest;
+use super::records::{Record, Records, fingerprint};
+use crate::error::Result;
 
-pub const NEIGHBOURS: usize = 48;
-/// The similarity of an example to itself.
-pub const ALIKE: u16 = 1 << 15;
-/// The similarities among the neighbours.
-pub type Gram = [[u16; NEIGHBOURS]; NEIGHBOURS];
+pub const MOST_NEIGHBOURS: usize = 48;
 
-/// `1 / (1 + penalty)` for a ridge penalty of 0.1, as a similarity.
-const SHRINKAGE: i32 = ALIKE as i32 * 10 / 11;
-const SWEEPS: usize = 10;
+type Weights = [f32; MOST_NEIGHBOURS];
 
-/// The nearest examples so far and their distances, nearest first and the earliest among equals.
-#[derive(Default)]
-pub struct Neighbours<'a>(heapless::Vec<(u32, Record<'a>), NEIGHBOURS>);
+#[derive(Clone, Copy)]
+struct Neighbour<'r> {
+    similarity: f32,
+    record: Record<'r>,
+}
 
-impl<'a> Neighbours<'a> {
-    pub fn offer(&mut self, distance: u32, record: Record<'a>) {
-        keep_nearest(&mut self.0, NEIGHBOURS, (distance, record), |(distance, _)| *distance);
+/// The nearest examples so far, nearest first and the earliest among equals. An original and its
+/// repeats have one place between them, whatever the poses of the query.
+pub struct Vote<'r, 's> {
+    rules: &'s Rules,
+    lesson: &'s Lesson,
+    records: Records<'r>,
+    classes: Option<Classes<'s>>,
+    neighbours: heapless::Vec<Neighbour<'r>, MOST_NEIGHBOURS>,
+}
+
+impl<'r, 's> Vote<'r, 's> {
+    #[inline]
+    pub fn new(
+        rules: &'s Rules,
+        lesson: &'s Lesson,
+        records: Records<'r>,
+        classes: Option<Classes<'s>>,
+    ) -> Self {
+        Self { rules, lesson, records, classes, neighbours: heapless::Vec::new() }
     }
 
-    /// `link` measures the similarity of an example's features to an earlier one's, where it is not stored.
-    pub fn rank(
-        &self,
-        similarity: impl Fn(u32) -> u16,
-        link: impl FnMut(&[u32], &[u32]) -> u16,
-        gram: &mut Gram,
-    ) -> Ranking<'a> {
-        let weights = self.weights(similarity, link, gram);
-        let members = |label: &'a [u8]| {
-            self.0.iter().zip(weights).filter(move |((_, other), _)| other.label == label)
-        };
-        let mut ranking = Ranking::default();
-        for (place, (_, record)) in self.0.iter().enumerate() {
-            if self.0[..place].iter().all(|(_, nearer)| nearer.label != record.label) {
-                let weight: i32 = members(record.label).map(|(_, weight)| weight).sum();
-                ranking.offer(record.name(), weight * (CERTAIN / i32::from(ALIKE)));
+    /// Compares one pose of the query with every example.
+    pub fn search(&mut self, query: &[u8], compare: &mut Compare) -> Result<()> {
+        let examples = self.records.clone().map(|record| (record, record.features));
+        compare_each(compare, query, examples, |record, distances| {
+            let plain = self.lesson.similarity(self.rules, distances);
+            let even = self.classes.as_ref().map(|classes| classes.even_out(record.label, plain));
+            self.offer(Neighbour { similarity: even.unwrap_or(plain), record });
+        })
+    }
+
+    fn offer(&mut self, new: Neighbour<'r>) {
+        let place = self.neighbours.partition_point(|kept| kept.similarity >= new.similarity);
+        if place >= self.rules.neighbours {
+            return;
+        }
+        match self.neighbours.iter().position(|kept| kept.record.index == new.record.index) {
+            Some(same) if same < place => return,
+            Some(same) => _ = self.neighbours.remove(same),
+            None => self.neighbours.truncate(self.rules.neighbours - 1),
+        }
+        let _ = self.neighbours.insert(place, new);
+    }
+
+    pub fn nearest(&self) -> impl Iterator<Item = Record<'r>> {
+        self.neighbours.iter().map(|neighbour| neighbour.record)
+    }
+
+    /// `gram` has room for the similarities among all neighbours.
+    pub fn rank(&mut self, compare: &mut Compare, gram: &mut [f32]) -> Result<Ranking<'r>> {
+        self.replace_repeats();
+        let (mut weights, mut ranking) = ([0.0; MOST_NEIGHBOURS], Ranking::default());
+        if self.rules.positive {
+            self.descend(compare, gram, &mut weights)?;
+        } else {
+            self.eliminate(compare, gram, &mut weights)?;
+        }
+        let mut classes = heapless::Vec::<(u32, Record, f32, usize), MOST_NEIGHBOURS>::new();
+        for (record, weight) in self.nearest().zip(weights) {
+            let class = fingerprint(record.label);
+            match classes.iter_mut().find(|kept| kept.0 == class && kept.1.label == record.label) {
+                Some((_, _, score, voters)) => (*score, *voters) = (*score + weight, *voters + 1),
+                None => _ = classes.push((class, record, weight, 1)),
             }
         }
-        // More examples explain more of a known symbol: the bar rises from 0.1 for one towards 0.5.
-        let examples =
-            ranking.best().map_or(0, |best| members(best.label.as_bytes()).count() as i32);
-        ranking.believe_from(CERTAIN * examples / (2 * examples + 8));
-        ranking
+        for (_, record, score, _) in &classes {
+            ranking.offer(record.name(), (score * CERTAIN as f32) as i32);
+        }
+        let best = ranking.best().map(|best| best.label.as_bytes());
+        if let Some((.., voters)) = classes.iter().find(|class| Some(class.1.label) == best) {
+            // An input that is farther from every example than the classes are from each other is none of them.
+            let is_near = self.neighbours[0].similarity > self.lesson.between;
+            let bar = self.lesson.bar(self.rules, *voters, classes.len());
+            ranking.believe_from(if is_near { (bar * CERTAIN as f32) as i32 } else { i32::MAX });
+        }
+        Ok(ranking)
     }
 
-    /// Coordinate descent, nearest neighbour first.
-    fn weights(
-        &self,
-        similarity: impl Fn(u32) -> u16,
-        mut link: impl FnMut(&[u32], &[u32]) -> u16,
-        gram: &mut Gram,
-    ) -> [i32; NEIGHBOURS] {
-        // What the other neighbours leave unexplained of the query's similarity to each.
-        let (mut unexplained, mut weights) = ([0; NEIGHBOURS], [0; NEIGHBOURS]);
-        for (place, (distance, _)) in self.0.iter().enumerate() {
-            unexplained[place] = i32::from(similarity(*distance));
-        }
-        // Most neighbours never get a weight, and their rows are never needed.
-        let mut filled = [false; NEIGHBOURS];
-        for _ in 0..SWEEPS {
-            for place in 0..self.0.len() {
-                let weight =
-                    (unexplained[place].clamp(0, ALIKE.into()) * SHRINKAGE) >> ALIKE.ilog2();
-                let change = weight - core::mem::replace(&mut weights[place], weight);
-                if change == 0 {
-                    continue;
-                } else if !filled[place] {
-                    self.fill_row(place, &filled, &mut link, gram);
-                    filled[place] = true;
-                }
-                for (unexplained, link) in unexplained.iter_mut().zip(gram[place]) {
-                    *unexplained -= (change * i32::from(link)) >> ALIKE.ilog2();
-                }
+    /// A repeat votes with its own similarity to the query, and its original's links.
+    fn replace_repeats(&mut self) {
+        let mut left = self.nearest().filter(|record| record.is_repeat).count();
+        let mut originals = self.records.clone().originals();
+        while let Some(original) = (left > 0).then(|| originals.next()).flatten() {
+            let mut records = self.neighbours.iter_mut().map(|neighbour| &mut neighbour.record);
+            if let Some(repeat) =
+                records.find(|kept| kept.is_repeat && kept.index == original.index)
+            {
+                (*repeat, left) = (original, left - 1);
             }
         }
-        weights
     }
 
-    /// The similarity of one neighbour to each other one, and 0 elsewhere.
+    /// The similarities of one neighbour to some others: stored, or else measured now.
     fn fill_row(
         &self,
         place: usize,
-        filled: &[bool; NEIGHBOURS],
-        mut link: impl FnMut(&[u32], &[u32]) -> u16,
-        gram: &mut Gram,
-    ) {
-        let record = &self.0[place].1;
-        gram[place] = [0; NEIGHBOURS];
-        for (column, (_, other)) in self.0.iter().enumerate().filter(|(column, _)| *column != place)
-        {
-            let [later, earlier] =
-                if other.index < record.index { [record, other] } else { [other, record] };
-            gram[place][column] = match later.link(earlier.index) {
-                UNKNOWN if filled[column] => gram[column][place],
-                UNKNOWN => link(later.features, earlier.features),
-                stored => ALIKE.min(stored),
-            };
+        columns: Range<usize>,
+        compare: &mut Compare,
+        row: &mut [f32],
+    ) -> Result<()> {
+        let (record, mut missing) = (&self.neighbours[place].record, 0u64);
+        for column in columns.clone().filter(|column| *column != place) {
+            match record.link(&self.neighbours[column].record, self.rules.measures.len()) {
+                Some(link) => row[column] = self.lesson.similarity(self.rules, link),
+                None => missing |= 1 << column,
+            }
         }
+        if missing == 0 {
+            return Ok(());
+        }
+        let others = columns.filter(|column| missing >> column & 1 == 1);
+        let others = others.map(|column| (column, self.neighbours[column].record.features));
+        compare_each(compare, record.features, others, |column, distances| {
+            row[column] = self.lesson.similarity(self.rules, distances);
+        })
+    }
+
+    /// Gaussian elimination, nearest neighbour first.
+    ///
+    /// Elastic similarities are not positive definite. A neighbour whose pivot falls below the
+    /// penalty shows that, and is left out: the nearer ones already explain it.
+    fn eliminate(
+        &self,
+        compare: &mut Compare,
+        gram: &mut [f32],
+        weights: &mut Weights,
+    ) -> Result<()> {
+        let count = self.neighbours.len();
+        let gram = &mut gram[..count * count];
+        gram.fill(0.0);
+        for (place, row) in gram.chunks_exact_mut(count.max(1)).enumerate() {
+            self.fill_row(place, place + 1..count, compare, row)?;
+            (row[place], weights[place]) = (1.0 + PENALTY, self.neighbours[place].similarity);
+        }
+        for place in 0..count {
+            let (pivots, later) = gram[place * count..].split_at_mut(count);
+            pivots[place] = if pivots[place] > 0.9 * PENALTY { 1.0 / pivots[place] } else { 0.0 };
+            for (below, row) in (place + 1..).zip(later.chunks_exact_mut(count)) {
+                let factor = pivots[below] * pivots[place];
+                // Whole groups of four run faster, and what lies left of the diagonal is never read.
+                for (value, pivot) in row[below & !3..].iter_mut().zip(&pivots[below & !3..]) {
+                    *value -= factor * pivot;
+                }
+                weights[below] -= factor * weights[place];
+            }
+        }
+        for place in (0..count).rev() {
+            weights[place] *= gram[place * count + place];
+            for above in 0..place {
+                weights[above] -= gram[above * count + place] * weights[place];
+            }
+        }
+        Ok(())
+    }
+
+    /// Coordinate descent with no negative weight, nearest neighbour first, in the fixed point of
+    /// [`FARTHEST`]. Among many close examples of clean symbols it is the more accurate.
+    fn descend(&self, compare: &mut Compare, gram: &mut [f32], result: &mut Weights) -> Result<()> {
+        const SWEEPS: usize = 10;
+        const ONE: i32 = FARTHEST as i32;
+        const SHRINKAGE: i32 = (ONE as f32 / (1.0 + PENALTY)) as i32;
+        let (count, fixed) = (self.neighbours.len(), |value: f32| (value * ONE as f32) as i32);
+        // What the other neighbours leave unexplained of the query's similarity to each.
+        let (mut unexplained, mut weights) = ([0; MOST_NEIGHBOURS], [0; MOST_NEIGHBOURS]);
+        for (unexplained, neighbour) in unexplained.iter_mut().zip(&self.neighbours) {
+            *unexplained = fixed(neighbour.similarity);
+        }
+        // Most neighbours never get a weight, and their rows are never needed.
+        let mut filled = [false; MOST_NEIGHBOURS];
+        for place in (0..SWEEPS).flat_map(|_| 0..count) {
+            let weight = (unexplained[place].clamp(0, ONE) * SHRINKAGE) >> ONE.ilog2();
+            let change = weight - core::mem::replace(&mut weights[place], weight);
+            if change == 0 {
+                continue;
+            }
+            let row = &mut gram[place * count..][..count];
+            if !core::mem::replace(&mut filled[place], true) {
+                row[place] = 0.0;
+                self.fill_row(place, 0..count, compare, row)?;
+                row.iter_mut().for_each(|link| *link = f32::from_bits(fixed(*link) as u32));
+            }
+            for (unexplained, link) in unexplained.iter_mut().zip(&*row) {
+                *unexplained -= (change * link.to_bits() as i32) >> ONE.ilog2();
+            }
+        }
+        *result = weights.map(|weight| weight as f32 / ONE as f32);
+        Ok(())
     }
 }

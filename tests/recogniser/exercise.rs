@@ -1,7 +1,7 @@
 //! Everything that a program may do with a model file, for the property tests and the fuzzer.
 
 use ventral::host::ModelBuf;
-use ventral::recognise::{Large, Literal, Preset};
+use ventral::recognise::{Large, Literal, Photo, Preset};
 use ventral::{Map, Recogniser, Standard, Tiny};
 
 /// `file` in whole words, with the length and checksum that its contents call for.
@@ -22,6 +22,7 @@ pub fn exercise(file: &[u8]) -> bool {
     let _ = ModelBuf::read(file);
     with::<Standard>(file)
         || with::<Standard<f32>>(file)
+        || with::<Photo>(file)
         || with::<Tiny>(file)
         || with::<Large>(file)
         || with::<Literal>(file)

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use ventral::host::{MapBuf, ModelBuf, fit_large, fit_tiny};
-use ventral::recognise::{Large, Preset, Ranking};
+use ventral::recognise::{Large, Photo, Preset, Ranking};
 use ventral::{Error, Recogniser, Shape, Standard, Tiny};
 
 use crate::common::{alike_on_every_backend, cases};
@@ -36,6 +36,7 @@ fn u8_models_and_answers_have_the_same_bits_on_every_backend() {
             (ModelBuf::of(&recogniser), answer(&recogniser, &symbol("zed", 6)))
         });
     }
+    check::<Photo>();
     check::<Standard>();
     check::<Tiny>();
 }
@@ -73,6 +74,7 @@ fn equal_examples_rank_in_the_order_of_learning() {
         let found = answer(&recogniser, &symbol("box", 10));
         assert_eq!((&*found[0].0, found.len()), ("0", Ranking::CAPACITY), "{found:?}");
     }
+    check::<Photo>();
     check::<Standard>();
     check::<Tiny>();
 }
@@ -108,7 +110,7 @@ fn bad_calls_are_refused() {
     let (mut recogniser, frame) = (standard(&["box"]), symbol("plus", 9));
     let (file, mut scratch) = (ModelBuf::of(&recogniser), scratch(&recogniser));
     let mut opened = Recogniser::<Standard>::open(&file).unwrap();
-    let colour = MapBuf::<u8>::zeros(Shape::new(9, 9, 3)).unwrap();
+    let colour = MapBuf::<u8>::zeros(Shape::new(9, 9, 2)).unwrap();
     for (result, cause) in [
         (recogniser.learn(&frame, "", &mut scratch), "1 to 255 bytes"),
         (recogniser.learn(&frame, &"é".repeat(128), &mut scratch), "1 to 255 bytes"),

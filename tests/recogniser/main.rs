@@ -6,11 +6,14 @@ mod common;
 mod elastic;
 mod exercise;
 mod file;
+mod frames;
 mod learning;
 mod many;
+mod photo;
 mod prepare;
 mod ridge;
 mod saving;
+mod trust;
 
 use ventral::host::MapBuf;
 use ventral::recognise::Preset;

@@ -16,11 +16,12 @@ const RECORD_BYTES: usize = 4 + 2048;
 
 type Example = (&'static str, MapBuf<u8>);
 
-fn blotted(name: &str, random: &mut Random) -> MapBuf<u8> {
+fn blotted(name: &str, blots: usize, random: &mut Random) -> MapBuf<u8> {
     let frame = symbol(name, 8 + random.below(5));
     let (shape, mut pixels) = (frame.shape(), frame.into_vec());
-    for _ in 0..20 {
-        pixels[28 * (5 + random.below(18)) + 5 + random.below(18)] ^= 255;
+    for _ in 0..blots {
+        let at = 28 * (3 + random.below(21)) + 3 + random.below(21);
+        [0, 1, 28, 29].into_iter().for_each(|offset| pixels[at + offset] ^= 255);
     }
     MapBuf::from_fn(shape, |y, x, _| pixels[28 * y + x]).unwrap()
 }
@@ -29,7 +30,7 @@ fn blotted(name: &str, random: &mut Random) -> MapBuf<u8> {
 static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(|| {
     let random = &mut Random::new(1);
     let name = |index: usize| SYMBOLS[if index < LINKED - 15 { 0 } else { 1 + index % 3 }];
-    (0..LINKED + 45).map(|index| (&name(index)[..1], blotted(name(index), random))).collect()
+    (0..LINKED + 45).map(|index| (&name(index)[..1], blotted(name(index), 25, random))).collect()
 });
 static LEARNT: LazyLock<ModelBuf> = LazyLock::new(|| learnt(&*EXAMPLES));
 
@@ -39,7 +40,11 @@ fn learnt<'a>(examples: impl IntoIterator<Item = &'a Example>) -> ModelBuf {
     for (label, frame) in examples {
         recogniser.learn(frame, label, &mut scratch).unwrap();
     }
-    ModelBuf::of(&recogniser)
+    // Without repeats, a version 2 file differs only in its number.
+    assert!(recogniser.examples().all(|example| !example.is_repeat));
+    let mut file = ModelBuf::of(&recogniser).to_vec();
+    file[8] = 2;
+    ModelBuf::read(bytemuck::cast_slice::<u32, u8>(&resealed(&file))).unwrap()
 }
 
 fn open(file: &ModelBuf) -> Recogniser<'_> {
@@ -48,7 +53,7 @@ fn open(file: &ModelBuf) -> Recogniser<'_> {
 
 fn answers(recogniser: &Recogniser) -> Vec<Vec<(String, u16)>> {
     let random = &mut Random::new(2);
-    SYMBOLS.iter().map(|name| answer(recogniser, &blotted(name, random))).collect()
+    SYMBOLS.iter().map(|name| answer(recogniser, &blotted(name, 5, random))).collect()
 }
 
 /// The version 1 file of all examples. The missing links come from small models, each of the late
@@ -93,15 +98,11 @@ fn measured_links_answer_as_stored_ones_and_a_large_version_1_file_can_learn() {
 }
 
 #[test]
-fn only_a_file_that_lacks_links_has_version_2_and_it_grows_evenly() {
+fn a_large_file_grows_evenly_and_takes_the_latest_version_when_it_learns() {
     let mut recogniser = open(&LEARNT).on_heap();
-    recogniser.learn(&symbol("box", 9), "b", &mut scratch(&recogniser)).unwrap();
+    recogniser.learn(&symbol("box", 9), "n", &mut scratch(&recogniser)).unwrap();
     assert_eq!(ModelBuf::of(&recogniser).len(), LEARNT.len() + RECORD_BYTES);
-    assert_eq!(Header::read(&LEARNT).unwrap().version, 2);
-    for label in ["p", "e", "z", "b"] {
-        recogniser.forget(label).unwrap();
-    }
-    assert_eq!(Header::read(&ModelBuf::of(&recogniser)).unwrap().version, 1);
+    assert_eq!(Header::read(&ModelBuf::of(&recogniser)).unwrap().version, 3);
     const { assert!(Recogniser::<Standard>::memory_bytes(10_000, 16) < 22_000_000) };
 }
 

@@ -151,3 +151,39 @@ fn transparency_around_a_card_is_more_of_the_card() {
     ventral::prepare::grey_from_rgba(&core::array::from_fn::<_, 400, _>(pixel), &mut grey).unwrap();
     assert_eq!([grey[0], grey[5 * 20 + 5], grey[10 * 20 + 10]], [10, 10, 255]);
 }
+
+#[test]
+fn clutter_along_the_border_changes_little() {
+    let mut random = Random::new(2);
+    type Clutter = fn(usize, usize) -> bool;
+    let kinds: [(&str, Clutter); 4] = [
+        ("bezel", |y, x| y.min(x) < 12),
+        ("three sides", |y, x| y.min(x) < 9 || x > 108),
+        ("table", |y, x| y + x / 8 > 105),
+        ("corner", |y, x| y + x > 212),
+    ];
+    for name in SYMBOLS {
+        let frame = drawn(name, 120, [55, 60], 25);
+        for (kind, is_clutter) in kinds {
+            let mut photo = |cluttered: bool| {
+                let level =
+                    |y, x, ink: u8| if cluttered && is_clutter(y, x) { 30 } else { 190 - ink / 2 };
+                prepared(&redrawn(&frame, |y, x, ink| level(y, x, ink) + random.below(7) as u8))
+            };
+            let found = difference(&photo(true), &photo(false));
+            assert!(found < 6, "{name}, {kind}: {found}");
+        }
+    }
+}
+
+#[test]
+fn a_symbol_that_touches_the_border_is_no_clutter() {
+    let tee = |margin: usize| {
+        let inked = |y: usize, x: usize| y < 40 && x < 40 && (y < 6 || (17..23).contains(&x));
+        let pixel = |y: usize, x: usize, _| {
+            255 * u8::from(inked(y.wrapping_sub(margin), x.wrapping_sub(margin)))
+        };
+        prepared(&MapBuf::from_fn(Shape::new(40 + 2 * margin, 40 + 2 * margin, 1), pixel).unwrap())
+    };
+    assert!(difference(&tee(0), &tee(8)) < 3);
+}

@@ -7,9 +7,13 @@ use crate::format::{MALFORMED, Reader, Writer};
 use crate::recognise::linear::{Linear, product};
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
+use crate::recognise::{Distances, FARTHEST, Measure};
 
 /// The largest feature. Below 128, stored examples can serve as signed weights.
 pub(super) const STRONGEST: i32 = 127;
+
+/// One less the likeness. It only names the nearest examples.
+pub(super) const UNLIKENESS: &[Measure] = &[Measure::new(1.0, FARTHEST / 2)];
 
 /// A ridge readout and the names of its classes; it may have none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,11 +49,11 @@ impl<'a> Fitted<'a> {
     /// the likeness `unrelated` 0 and an equal image more than any fitted class.
     pub(super) fn rank<'r>(
         &'r self,
-        features: &[u32],
+        query: &[u8],
         examples: Records<'r>,
         unrelated: i32,
     ) -> Result<Ranking<'r>> {
-        let (query, mut ranking) = (cast_slice(features), Ranking::default());
+        let mut ranking = Ranking::default();
         if !self.biases.is_empty() {
             let mut names = Reader(self.names);
             let linear =
@@ -60,12 +64,8 @@ impl<'a> Fitted<'a> {
         }
         let mut query_energy = None;
         for example in examples {
-            let stored = cast_slice(example.features);
-            let energies = *query_energy.get_or_insert_with(|| product(query, query))
-                + product(stored, stored);
-            let likeness =
-                2 * CERTAIN as u64 * product(query, stored).max(0) as u64 / energies.max(1) as u64;
-            let above = likeness.min(CERTAIN as u64) as i32 - unrelated;
+            let energy = *query_energy.get_or_insert_with(|| product(query, query));
+            let above = likeness(query, energy, example.features) - unrelated;
             ranking.offer(
                 example.name(),
                 above * 96 / ((CERTAIN - unrelated) / (CERTAIN / 64)).max(1),
@@ -74,4 +74,29 @@ impl<'a> Fitted<'a> {
         ranking.believe_from(CERTAIN * 2 / 5);
         Ok(ranking)
     }
+}
+
+/// `2 a.b / (a.a + b.b)`, as a score.
+fn likeness(query: &[u8], query_energy: i32, stored: &[u8]) -> i32 {
+    let energies = query_energy + product(stored, stored);
+    let likeness =
+        2 * CERTAIN as u64 * product(query, stored).max(0) as u64 / energies.max(1) as u64;
+    likeness.min(CERTAIN as u64) as i32
+}
+
+pub(super) fn compare(query: &[u8], examples: &[&[u8]], distances: &mut [Distances]) {
+    let energy = product(query, query);
+    for (example, distances) in examples.iter().zip(distances) {
+        let unlike = CERTAIN - likeness(query, energy, example);
+        distances[0] = (unlike / (CERTAIN / i32::from(FARTHEST))) as u16;
+    }
+}
+
+/// Draws a square map as the sums of its cells, with the strongest in white.
+pub(super) fn draw_sums(side: usize, sum: impl Fn(usize) -> u32, drawing: &mut [u8]) -> usize {
+    let strongest = (0..side * side).map(&sum).max().unwrap_or(0).max(1);
+    for (cell, pixel) in drawing[..side * side].iter_mut().enumerate() {
+        *pixel = (255 * sum(cell) / strongest) as u8;
+    }
+    side
 }

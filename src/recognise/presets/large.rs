@@ -1,18 +1,16 @@
 //! The preset for large labelled sets.
 
-use bytemuck::cast_slice_mut;
-
-use super::fitted::{Fitted, STRONGEST};
-use super::{Machinery, Preset, Standard};
+use super::fitted::{self, Fitted, STRONGEST};
+use super::standard::{CHANNELS, SIDE, Standard};
 use crate::error::Result;
 use crate::format::{Reader, Tag, Writer};
-use crate::kernels::elastic::{CHANNELS, SIDE};
 use crate::layer::{Dot, Encoder, Layer, Max, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
-use crate::prepare::Ink;
+use crate::prepare::{Frame, Ink, Preparation};
 use crate::recognise::ranking::{CERTAIN, Ranking};
-use crate::recognise::records::{Layout, Records};
+use crate::recognise::records::Records;
+use crate::recognise::{Distances, Measure, Preset};
 use crate::templates::{Bank, BankShape};
 
 const POOLED: Region = Region::new(5, 5, 3);
@@ -34,25 +32,29 @@ impl Large<'_> {
     pub(crate) const CELLS: Shape = Shape::new(SIDE, SIDE, CHANNELS);
     pub(crate) const PARTS: BankShape = BankShape::new(384, Shape::new(3, 3, CHANNELS));
 
+    /// How it prepares a frame.
+    pub const fn preparation(&self) -> Preparation {
+        self.first.preparation()
+    }
+
     /// Writes the first layer's map, unless the frame is blank.
     pub(crate) fn cells(
         first: &Standard,
-        frame: MapView<u8>,
+        frame: Frame,
         cells: &mut [u8],
-        arena: Arena,
+        scratch: &mut [u8],
     ) -> Result<bool> {
         let cells = cells.as_chunks_mut().0;
-        first.for_each_cell(frame, arena, |index, cell| cells[index] = cell)
+        first.for_each_cell(frame, 0, scratch, |index, cell| cells[index] = cell)
     }
 }
 
 impl<'a> Preset<'a> for Large<'a> {
     const NAME: &'static str = "large";
     const TAG: Tag = *b"larg";
-}
-
-impl<'a> Machinery<'a> for Large<'a> {
-    const LAYOUT: Layout = Layout { feature_words: PLAN.output().len() / 4, linked: 0 };
+    const FEATURE_BYTES: usize = PLAN.output().len();
+    const MEASURES: &'static [Measure] = fitted::UNLIKENESS;
+    const NEIGHBOURS: usize = 0;
     const SCRATCH_BYTES: usize = room_for(&[
         Self::CELLS.len(),
         larger(Standard::<u8>::CELLS_SCRATCH_BYTES, PLAN.scratch_bytes()),
@@ -60,38 +62,44 @@ impl<'a> Machinery<'a> for Large<'a> {
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let (first, parts) = (Standard::read(sections)?, sections.bank(Self::PARTS)?);
-        Ok(Self { first, parts, fitted: Fitted::read(sections, Self::LAYOUT.feature_words)? })
+        Ok(Self { first, parts, fitted: Fitted::read(sections, Self::FEATURE_BYTES / 4)? })
     }
 
     fn write(&self, sections: &mut Writer) {
         self.first.write(sections);
         sections.bank(&self.parts);
-        self.fitted.write(sections, Self::LAYOUT.feature_words);
+        self.fitted.write(sections, Self::FEATURE_BYTES / 4);
     }
 
     fn set_ink(&mut self, ink: Ink) {
         self.first.set_ink(ink);
     }
 
-    fn describe(&self, frame: MapView<u8>, features: &mut [u32], mut arena: Arena) -> Result<bool> {
-        let (cells, features) =
-            (arena.take(Self::CELLS.len()), cast_slice_mut::<u32, u8>(features));
-        if !Self::cells(&self.first, frame, cells, arena.reborrow())? {
+    fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
+        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let (cells, scratch) = (arena.take(Self::CELLS.len()), arena.rest());
+        if !Self::cells(&self.first, frame, cells, scratch)? {
             return Ok(false);
         }
         // A `u8` output clamps at 0, which rectifies.
         let layer = Layer::new(self.parts, Dot).pool(Max, POOLED);
-        layer.encode(MapView::packed(cells, Self::CELLS), features.view_mut(), arena.rest())?;
+        layer.encode(MapView::packed(cells, Self::CELLS), features.view_mut(), scratch)?;
         features.iter_mut().for_each(|feature| *feature = (*feature).min(STRONGEST as u8));
         Ok(true)
     }
 
-    fn rank<'r>(
-        &'r self,
-        features: &[u32],
-        examples: Records<'r>,
-        _: Arena,
-    ) -> Result<Ranking<'r>> {
+    fn compare(
+        &self,
+        query: &[u8],
+        examples: &[&[u8]],
+        distances: &mut [Distances],
+        _: &mut [u8],
+    ) -> Result<()> {
+        fitted::compare(query, examples, distances);
+        Ok(())
+    }
+
+    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
         self.fitted.rank(features, examples, UNRELATED)
     }
 

@@ -2,23 +2,25 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::{Machinery, Preset};
 use crate::distance::power_sum;
 use crate::element::{Element, Kind, Pixel, known_as};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::metric::L2;
 use crate::models::Paper;
-use crate::prepare::Ink;
+use crate::prepare::Frame;
 use crate::recognise::ranking::{CERTAIN, Ranking};
-use crate::recognise::records::{Layout, Records};
+use crate::recognise::records::Records;
+use crate::recognise::{Distances, FARTHEST, Measure, Preset};
 
 const IMAGE: Shape = Paper::<u8>::IMAGE;
 const FEATURES: usize = Paper::<u8>::FEATURES;
 /// The sum of squares between features 0.03 apart, which scores one half.
 const DOUBTFUL: u64 = FEATURES as u64 * (u16::MAX as u64 * 3 / 100).pow(2);
+
+const CHANNELS: &str = "the frame's number of channels";
 
 /// The [paper's model](Paper) at `p = 2`, as published: no preparation, and the nearest example's label.
 ///
@@ -59,11 +61,10 @@ const P: [u32; 1] = [2f32.to_bits()];
 impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
     const NAME: &'static str = "paper";
     const TAG: Tag = *b"papr";
-}
-
-impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
     const PIXEL_BYTES: usize = size_of::<T>();
-    const LAYOUT: Layout = Layout { feature_words: FEATURES / 2, linked: 0 };
+    const FEATURE_BYTES: usize = 2 * FEATURES;
+    const MEASURES: &'static [Measure] = &[Measure::new(1.0, FARTHEST / 2)];
+    const NEIGHBOURS: usize = 0;
     const SCRATCH_BYTES: usize =
         room_for(&[IMAGE.len() * size_of::<T>(), Paper::<T>::SCRATCH_BYTES]);
 
@@ -78,17 +79,24 @@ impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
         sections.section(b"DERI", &[&P, &LEVELS, self.0.levels().words()]);
     }
 
-    fn set_ink(&mut self, _: Ink) {}
+    fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
+        let colour = Error::Mismatch { what: CHANNELS, expected: 1, found: 3 };
+        self.describe_map(frame.as_grey().ok_or(colour)?, 0, features, scratch)
+    }
 
-    fn describe(&self, frame: MapView<u8>, features: &mut [u32], mut arena: Arena) -> Result<bool> {
-        let factor = frame.shape().height / IMAGE.height;
-        ensure!(
-            (1..=256).contains(&factor)
-                && frame.shape() == Shape::new(factor * IMAGE.height, factor * IMAGE.width, 1),
-            Error::Parameter(
-                "the paper's model takes grey frames of 14x14, or up to 256 times that"
-            )
-        );
+    fn describe_map(
+        &self,
+        frame: MapView<u8>,
+        _: usize,
+        features: &mut [u8],
+        scratch: &mut [u8],
+    ) -> Result<bool> {
+        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let factor = (frame.shape().height / IMAGE.height).clamp(1, 256);
+        Shape::new(factor * IMAGE.height, factor * IMAGE.width, 1).expect(
+            frame.shape(),
+            ["the frame's height, a multiple of 14,", "the frame's width", CHANNELS],
+        )?;
         let (image, area) = (arena.take::<T>(IMAGE.len()), (factor * factor) as u32);
         for (y, pixels) in image.chunks_exact_mut(IMAGE.width).enumerate() {
             let mut sums = [0; IMAGE.width];
@@ -110,20 +118,32 @@ impl<'a, T: Pixel> Machinery<'a> for Literal<'a, T> {
         self.0.encode_image(image, cast_slice_mut(features), arena).map(|()| true)
     }
 
-    fn rank<'r>(
-        &'r self,
-        features: &[u32],
-        examples: Records<'r>,
-        _: Arena,
-    ) -> Result<Ranking<'r>> {
+    fn compare(
+        &self,
+        query: &[u8],
+        examples: &[&[u8]],
+        distances: &mut [Distances],
+        _: &mut [u8],
+    ) -> Result<()> {
+        for (example, distances) in examples.iter().zip(distances) {
+            distances[0] =
+                ((CERTAIN - score(query, example)?) / (CERTAIN / i32::from(FARTHEST))) as u16;
+        }
+        Ok(())
+    }
+
+    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
         let mut ranking = Ranking::default();
         for example in examples {
-            let squares =
-                power_sum(cast_slice::<u32, u16>(features), cast_slice(example.features), L2)?;
-            ranking
-                .offer(example.name(), (CERTAIN as u64 * DOUBTFUL / (DOUBTFUL + squares)) as i32);
+            ranking.offer(example.name(), score(features, example.features)?);
         }
         ranking.believe_from(CERTAIN / 2);
         Ok(ranking)
     }
+}
+
+#[inline]
+fn score(query: &[u8], example: &[u8]) -> Result<i32> {
+    let squares = power_sum(cast_slice::<u8, u16>(query), cast_slice(example), L2)?;
+    Ok((CERTAIN as u64 * DOUBTFUL / (DOUBTFUL + squares)) as i32)
 }

@@ -1,47 +1,47 @@
-//! The default preset.
+//! The preset for symbols.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, from_bytes_mut, pod_read_unaligned};
 
-use super::filters::Filters;
-use super::{Machinery, Preset};
+use super::filters::{Filters, Stroke};
+use super::fitted::draw_sums;
 use crate::element::{Kind, Pixel, known_as};
 use crate::error::Result;
 use crate::format::{Reader, Tag, Writer};
 use crate::kernels::activate::Activation;
-use crate::kernels::elastic::{self, CELLS, CHANNELS, Elastic, FULL_SCALE, MARGIN};
+use crate::kernels::elastic::{FULL_SCALE, Match, Total};
 use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
-use crate::prepare::{Ink, Preparation};
-use crate::recognise::Ranking;
-use crate::recognise::records::{Layout, Records};
-use crate::recognise::vote::{ALIKE, Gram, Neighbours};
-use crate::simd::Backend;
+use crate::prepare::{Frame, Ink, Preparation, TURNS, turn};
+use crate::recognise::{AnyAngle, BATCH, Distances, Drawing, FARTHEST, Measure, Preset};
 use crate::templates::{Bank, BankShape};
 
 const PREPARATION: Preparation = Preparation { lift_shadows: true, ..Preparation::new(32) };
 const SQUARE: Shape = Shape::new(PREPARATION.side as usize, PREPARATION.side as usize, 1);
-const LINES: Filters = Filters {
-    shape: BankShape::new(CHANNELS, Shape::new(7, 7, 1)),
-    across: 1.1,
-    along: 1.3,
-    line_gain: 1.3,
-    edge_gain: 0.0,
-};
+/// Cells along each side of the map, and the features in each.
+pub(super) const SIDE: usize = 16;
+pub(super) const CHANNELS: usize = 8;
+const CELLS: usize = SIDE * SIDE;
+const LINES: BankShape = BankShape::new(CHANNELS, Shape::new(7, 7, 1));
+const LINE: &[Stroke] = &[Stroke::line(1.1, 1.3, 1.3)];
 const PADDING: usize = 4;
 const POOLED: Region = Region::new(4, 4, 2);
 /// The length of a cell's responses at which its features are half saturated, roughly.
 const SOFTNESS: f32 = 0.1;
 /// The elastic distance between two unrelated symbols.
 const UNRELATED: f32 = 2.6e7;
-/// The examples whose similarities are stored, which takes the square of their number. Beyond them a
-/// query measures those that it needs: at most 1,128, or about as many as it has examples to match.
-const LINKED: usize = 1024;
+/// What a patch pays per squared cell that it moves.
+const MOVE_COST: u32 = 807;
+/// The side of the square that is turned. It spans twice as much, so that all of the symbol is in its disc.
+const TURNED: usize = 64;
 
-const BYTE_LINES: [u32; LINES.shape.words::<i8>()] = LINES.pack::<i8, _>();
-const FLOAT_LINES: [u32; LINES.shape.words::<f32>()] = LINES.pack::<f32, _>();
+static BYTE_LINES: Filters<{ LINES.words::<i8>() }> = Filters::pack::<i8>(LINES, LINE);
+static FLOAT_LINES: Filters<{ LINES.words::<f32>() }> = Filters::pack::<f32>(LINES, LINE);
 
-/// The default preset, in `u8` or `f32`: it learns from one example and needs no other data.
+type Matcher<const FLOAT: bool> = Match<SIDE, SIDE, CHANNELS, 4, 2, FLOAT, true>;
+
+/// The default preset, for one symbol on a plain background, in `u8` or `f32`. It learns from one
+/// example and needs no other data.
 ///
 /// A frame is [prepared](Preparation) to 32x32. Eight line filters are rectified and pooled to 16x16
 /// cells, each normalised by its own contrast. An example's 4x4-cell patches are then the templates
@@ -50,35 +50,72 @@ const FLOAT_LINES: [u32; LINES.shape.words::<f32>()] = LINES.pack::<f32, _>();
 #[derive(Clone, Copy, Debug)]
 pub struct Standard<'a, T: Pixel = u8> {
     preparation: Preparation,
+    any_angle: bool,
     lines: Bank<'a, T::Weight>,
 }
 
 impl<T: Pixel> Default for Standard<'_, T> {
     fn default() -> Self {
         let lines = const {
-            LINES.bank(if matches!(T::KIND, Kind::F32) { &FLOAT_LINES } else { &BYTE_LINES })
+            if matches!(T::KIND, Kind::F32) { FLOAT_LINES.bank() } else { BYTE_LINES.bank() }
         };
-        Self { preparation: PREPARATION, lines }
+        Self { preparation: PREPARATION, any_angle: false, lines }
     }
 }
 
 impl<T: Pixel> Standard<'_, T> {
-    pub(super) const CELLS_SCRATCH_BYTES: usize = {
-        let plan = Plan::new::<T::Weight>(SQUARE, LINES.shape).padding(PADDING, PADDING);
-        let layer = plan.cells(1).pool(Pooling::Mean, POOLED).scratch_bytes();
-        room_for(&[SQUARE.len(), SQUARE.len() * size_of::<T>(), CELLS * CHANNELS * 4, layer])
+    /// How it prepares a frame.
+    pub const fn preparation(&self) -> Preparation {
+        self.preparation
+    }
+
+    const MATCH_WORDS: usize = match T::KIND {
+        Kind::F32 => Matcher::<true>::SCRATCH_WORDS,
+        _ => Matcher::<false>::SCRATCH_WORDS,
     };
+    pub(super) const CELLS_SCRATCH_BYTES: usize = {
+        let plan = Plan::new::<T::Weight>(SQUARE, LINES).padding(PADDING, PADDING);
+        let layer = plan.cells(1).pool(Pooling::Mean, POOLED).scratch_bytes();
+        room_for(&[
+            SQUARE.len(),
+            SQUARE.len() * size_of::<T>(),
+            larger(room_for(&[CELLS * CHANNELS * 4, layer]), 2 * TURNED * TURNED),
+        ])
+    };
+
+    /// Deskewing does not commute with a turn, so the symbol is first only centred, and then turned.
+    fn prepare(
+        &self,
+        frame: Frame,
+        pose: usize,
+        square: &mut [u8],
+        scratch: &mut [u8],
+    ) -> Result<bool> {
+        if !self.any_angle {
+            return self.preparation.apply_to_frame(frame, square);
+        }
+        let [centred, turned]: &mut [[[u8; TURNED]; TURNED]; 2] =
+            from_bytes_mut(&mut scratch[..2 * TURNED * TURNED]);
+        let centring =
+            Preparation { span: 80, ink: self.preparation.ink, ..Preparation::new(TURNED as u8) };
+        centring.run_on_frame(frame, true, centred.as_flattened_mut())?;
+        turn(centred, pose, turned);
+        let turned = MapView::packed(turned.as_flattened(), Shape::new(TURNED, TURNED, 1));
+        Preparation { ink: Ink::Light, ..self.preparation }.apply(&turned, square)
+    }
 
     /// Hands `take` each cell's index and features, unless the frame is blank.
     #[inline(always)]
     pub(super) fn for_each_cell(
         &self,
-        frame: MapView<u8>,
-        mut arena: Arena,
+        frame: Frame,
+        pose: usize,
+        scratch: &mut [u8],
         mut take: impl FnMut(usize, [T; CHANNELS]),
     ) -> Result<bool> {
+        let mut arena = Arena::new("the scratch", scratch, Self::CELLS_SCRATCH_BYTES)?;
         let (square, pixels) = (arena.take::<u8>(SQUARE.len()), arena.take::<T>(SQUARE.len()));
-        if !self.preparation.apply(&frame, square)? {
+        if !self.prepare(frame, pose, square, arena.reborrow().rest())? {
             return Ok(false);
         }
         for (pixel, &byte) in pixels.iter_mut().zip(&*square) {
@@ -110,98 +147,103 @@ impl<T: Pixel> Standard<'_, T> {
 impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
     const NAME: &'static str = "standard";
     const TAG: Tag = *b"stnd";
-}
-
-impl<'a, T: Pixel> Machinery<'a> for Standard<'a, T> {
+    const FEATURE_BYTES: usize = CELLS * CHANNELS * size_of::<T>();
+    const SCRATCH_BYTES: usize =
+        larger(Self::CELLS_SCRATCH_BYTES, room_for(&[4 * Self::MATCH_WORDS]));
+    const MEASURES: &'static [Measure] = &[Measure::new(1.0, FARTHEST / 8 * 7)];
     const PIXEL_BYTES: usize = size_of::<T>();
-    const LAYOUT: Layout =
-        Layout { feature_words: CELLS * CHANNELS * size_of::<T>() / 4, linked: LINKED };
-    const SCRATCH_BYTES: usize = larger(
-        Self::CELLS_SCRATCH_BYTES,
-        room_for(&[
-            4 * (Self::LAYOUT.feature_words + 2 * MARGIN),
-            4 * elastic::SCRATCH_WORDS,
-            size_of::<Gram>(),
-        ]),
-    );
+    const NEIGHBOURS: usize = 48;
+    const LINKED: usize = 1024;
+    const STRICTNESS: f32 = 0.3;
+    const REPEAT: f32 = 0.3;
+    const POSITIVE_VOTES: bool = true;
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
-        Ok(Self {
-            preparation: sections.preparation(PREPARATION.side)?,
-            lines: sections.bank(LINES.shape)?,
-        })
+        let (preparation, lines) = (sections.preparation(PREPARATION.side)?, sections.bank(LINES)?);
+        Ok(Self { preparation, any_angle: sections.flag(b"TURN"), lines })
     }
 
     fn write(&self, sections: &mut Writer) {
         sections.preparation(self.preparation);
         sections.bank(&self.lines);
+        sections.flag(b"TURN", self.any_angle);
     }
 
     fn set_ink(&mut self, ink: Ink) {
         self.preparation.ink = ink;
     }
 
-    fn describe(&self, frame: MapView<u8>, features: &mut [u32], arena: Arena) -> Result<bool> {
-        self.for_each_cell(frame, arena, |index, cell| {
+    fn picture_poses(&self) -> usize {
+        if self.any_angle { TURNS } else { 1 }
+    }
+
+    fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
+        self.describe_in_pose(frame, 0, features, scratch)
+    }
+
+    fn describe_in_pose(
+        &self,
+        frame: Frame,
+        pose: usize,
+        features: &mut [u8],
+        scratch: &mut [u8],
+    ) -> Result<bool> {
+        let words = features.as_chunks_mut::<4>().0;
+        self.for_each_cell(frame, pose, scratch, |index, cell| {
             for (plane, word) in cast_slice::<T, u8>(&cell).as_chunks().0.iter().enumerate() {
-                features[plane * CELLS + index] = u32::from_le_bytes(*word);
+                words[plane * CELLS + index] = *word;
             }
         })
     }
 
-    fn rank<'r>(
-        &'r self,
-        features: &[u32],
-        examples: Records<'r>,
-        mut arena: Arena,
-    ) -> Result<Ranking<'r>> {
-        let (mut matcher, mut neighbours) = (Matcher::new::<T>(&mut arena), Neighbours::default());
-        matcher.set_query(features);
-        examples.for_each(|example| neighbours.offer(matcher.distance(example.features), example));
-        let link = |later: &[u32], earlier: &[u32]| {
-            matcher.set_query(later);
-            similarity(matcher.distance(earlier))
+    fn compare(
+        &self,
+        query: &[u8],
+        examples: &[&[u8]],
+        distances: &mut [Distances],
+        scratch: &mut [u8],
+    ) -> Result<()> {
+        let scratch =
+            Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?.take(Self::MATCH_WORDS);
+        let kernel = const {
+            if matches!(T::KIND, Kind::F32) {
+                Matcher::<true>::totals
+            } else {
+                Matcher::<false>::totals
+            }
         };
-        Ok(neighbours.rank(similarity, link, &mut arena.take(1)[0]))
+        let totals = &mut [0; BATCH][..examples.len()];
+        kernel(query, examples, (MOVE_COST, Total::Squares), totals, scratch);
+        for (distances, total) in distances.iter_mut().zip(totals) {
+            distances[0] = FARTHEST - similarity(*total);
+        }
+        Ok(())
     }
 
-    fn link(features: &[u32], earlier: Records, links: &mut [u16], mut arena: Arena) {
-        let mut matcher = Matcher::new::<T>(&mut arena);
-        matcher.set_query(features);
-        links
-            .iter_mut()
-            .zip(earlier)
-            .for_each(|(link, example)| *link = similarity(matcher.distance(example.features)));
+    /// The even channels find light lines, which is what prepared ink is.
+    fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {
+        let feature = |cell: usize, channel: usize| match T::KIND {
+            Kind::U8 => u32::from(example[4 * (channel / 4 * CELLS + cell) + channel % 4]),
+            _ => u32::from(
+                pod_read_unaligned::<f32>(&example[4 * (channel * CELLS + cell)..][..4]) as u8,
+            ),
+        };
+        draw_sums(
+            SIDE,
+            |cell| (0..CHANNELS).step_by(2).map(|at| feature(cell, at).pow(2)).sum(),
+            drawing,
+        )
     }
 }
 
-/// Measures elastic distances from one query at a time.
-struct Matcher<'s> {
-    query: &'s mut [u32],
-    scratch: &'s mut [u32; elastic::SCRATCH_WORDS],
-    kernel: Elastic,
-}
-
-impl<'s> Matcher<'s> {
-    #[inline(always)]
-    fn new<T: Pixel>(arena: &mut Arena<'s>) -> Self {
-        let query = arena.take::<u32>(Standard::<T>::LAYOUT.feature_words + 2 * MARGIN);
-        query.fill(0);
-        let kernel: Elastic = if T::KIND == Kind::U8 { elastic::bytes } else { elastic::floats };
-        Self { query, scratch: &mut arena.take(1)[0], kernel }
-    }
-
-    fn set_query(&mut self, features: &[u32]) {
-        self.query[MARGIN..][..features.len()].copy_from_slice(features);
-    }
-
-    fn distance(&mut self, example: &[u32]) -> u32 {
-        (self.kernel)(Backend::current(), self.query, cast_slice(example), self.scratch)
+impl<T: Pixel> AnyAngle for Standard<'_, T> {
+    fn set_any_angle(&mut self) {
+        self.any_angle = true;
     }
 }
 
 /// `exp(-2 * distance^(5/8))`. Square roots and `expf` round alike on every target, and need no `powf`.
 fn similarity(distance: u32) -> u16 {
     let root = libm::sqrtf(distance as f32 / UNRELATED);
-    (f32::from(ALIKE) * libm::expf(-2.0 * root * libm::sqrtf(libm::sqrtf(root)))) as u16
+    (f32::from(FARTHEST) * libm::expf(-2.0 * root * libm::sqrtf(libm::sqrtf(root)))) as u16
 }

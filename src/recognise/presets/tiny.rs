@@ -1,19 +1,17 @@
 //! The preset for small chips.
 
-use bytemuck::cast_slice_mut;
-
-use super::filters::Filters;
-use super::fitted::{Fitted, STRONGEST};
-use super::{Machinery, Preset};
+use super::filters::{Filters, Stroke};
+use super::fitted::{self, Fitted, STRONGEST};
 use crate::error::Result;
 use crate::format::{Reader, Tag, Writer};
 use crate::kernels::catalog::U8_PRODUCT;
 use crate::kernels::job::{BLOCK, Blocks, Job, Parameters, Placements};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
-use crate::prepare::{Ink, Preparation};
+use crate::prepare::{Frame, Ink, Preparation};
 use crate::recognise::ranking::{CERTAIN, Ranking};
-use crate::recognise::records::{Layout, Records};
+use crate::recognise::records::Records;
+use crate::recognise::{Distances, Drawing, Measure, Preset};
 use crate::simd::Backend;
 use crate::templates::{Bank, BankShape};
 
@@ -23,14 +21,10 @@ const WINDOW: usize = 4;
 const STRIDE: usize = 2;
 const PLACES: usize = (SIDE - WINDOW) / STRIDE + 1;
 const ROW: usize = PLACES * BLOCK;
-const STROKES: Filters = Filters {
-    shape: BankShape::new(BLOCK, Shape::new(WINDOW, WINDOW, 1)),
-    across: 1.0,
-    along: 2.0,
-    line_gain: 1.5,
-    edge_gain: 1.0,
-};
-const STROKE_WORDS: [u32; STROKES.shape.words::<i8>()] = STROKES.pack::<i8, _>();
+const STROKES: BankShape = BankShape::new(BLOCK, Shape::new(WINDOW, WINDOW, 1));
+const STROKE_WORDS: usize = STROKES.words::<i8>();
+static FILTERS: Filters<STROKE_WORDS> =
+    Filters::pack::<i8>(STROKES, &[Stroke::line(1.0, 2.0, 1.5), Stroke::edge(1.0, 2.0, 1.0)]);
 /// Low bits that a response gives up to become a feature.
 const DROPPED_BITS: u32 = 8;
 const UNRELATED: i32 = CERTAIN / 100 * 36;
@@ -63,47 +57,30 @@ impl Default for Tiny<'_> {
     fn default() -> Self {
         Self {
             preparation: PREPARATION,
-            strokes: const { STROKES.bank(&STROKE_WORDS) },
+            strokes: const { FILTERS.bank() },
             fitted: Fitted::default(),
         }
     }
 }
 
-impl<'a> Preset<'a> for Tiny<'a> {
-    const NAME: &'static str = "tiny";
-    const TAG: Tag = *b"tiny";
-}
-
-impl<'a> Machinery<'a> for Tiny<'a> {
-    const LAYOUT: Layout = Layout { feature_words: PLACES * ROW / 4, linked: 0 };
-    const SCRATCH_BYTES: usize = room_for(&[SIDE * SIDE, 4 * ROW]);
-
-    #[inline]
-    fn read(sections: &mut Reader<'a>) -> Result<Self> {
-        let (preparation, strokes) =
-            (sections.preparation(PREPARATION.side)?, sections.bank(STROKES.shape)?);
-        Ok(Self {
-            preparation,
-            strokes,
-            fitted: Fitted::read(sections, Self::LAYOUT.feature_words)?,
-        })
-    }
-
-    fn write(&self, sections: &mut Writer) {
-        sections.preparation(self.preparation);
-        sections.bank(&self.strokes);
-        self.fitted.write(sections, Self::LAYOUT.feature_words);
-    }
-
-    fn set_ink(&mut self, ink: Ink) {
-        self.preparation.ink = ink;
+impl Tiny<'_> {
+    /// How it prepares a frame.
+    pub const fn preparation(&self) -> Preparation {
+        self.preparation
     }
 
     /// This is a `Layer` with nothing to pool, so it calls the layer's kernel itself and leaves the
     /// planner and the driver out of flash.
-    fn describe(&self, frame: MapView<u8>, features: &mut [u32], mut arena: Arena) -> Result<bool> {
+    #[inline(always)]
+    fn filter(
+        &self,
+        prepare: impl FnOnce(&mut [u8]) -> Result<bool>,
+        features: &mut [u8],
+        scratch: &mut [u8],
+    ) -> Result<bool> {
+        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
         let (square, sums) = (arena.take::<u8>(SIDE * SIDE), arena.take::<u32>(ROW));
-        if !self.preparation.apply(&frame, square)? {
+        if !prepare(square)? {
             return Ok(false);
         }
         let grid = Placements {
@@ -115,11 +92,9 @@ impl<'a> Machinery<'a> for Tiny<'a> {
             column_pitch: STRIDE,
         };
         let strokes =
-            Blocks { words: self.strokes.words(), block_words: STROKE_WORDS.len(), count: BLOCK };
-        let (backend, window) = (Backend::current(), STROKES.shape.walk::<i8>());
-        for (row, features) in
-            cast_slice_mut::<u32, u8>(features).as_chunks_mut::<ROW>().0.iter_mut().enumerate()
-        {
+            Blocks { words: self.strokes.words(), block_words: STROKE_WORDS, count: BLOCK };
+        let (backend, window) = (Backend::current(), STROKES.walk::<i8>());
+        for (row, features) in features.as_chunks_mut::<ROW>().0.iter_mut().enumerate() {
             let placements = grid.band(row, 1);
             let job = Job {
                 response_step: BLOCK,
@@ -132,13 +107,66 @@ impl<'a> Machinery<'a> for Tiny<'a> {
         }
         Ok(true)
     }
+}
 
-    fn rank<'r>(
-        &'r self,
-        features: &[u32],
-        examples: Records<'r>,
-        _: Arena,
-    ) -> Result<Ranking<'r>> {
+impl<'a> Preset<'a> for Tiny<'a> {
+    const NAME: &'static str = "tiny";
+    const TAG: Tag = *b"tiny";
+    const FEATURE_BYTES: usize = PLACES * ROW;
+    const MEASURES: &'static [Measure] = fitted::UNLIKENESS;
+    const NEIGHBOURS: usize = 0;
+    const SCRATCH_BYTES: usize = room_for(&[SIDE * SIDE, 4 * ROW]);
+
+    #[inline]
+    fn read(sections: &mut Reader<'a>) -> Result<Self> {
+        let (preparation, strokes) =
+            (sections.preparation(PREPARATION.side)?, sections.bank(STROKES)?);
+        Ok(Self { preparation, strokes, fitted: Fitted::read(sections, Self::FEATURE_BYTES / 4)? })
+    }
+
+    fn write(&self, sections: &mut Writer) {
+        sections.preparation(self.preparation);
+        sections.bank(&self.strokes);
+        self.fitted.write(sections, Self::FEATURE_BYTES / 4);
+    }
+
+    fn set_ink(&mut self, ink: Ink) {
+        self.preparation.ink = ink;
+    }
+
+    fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
+        self.filter(|square| self.preparation.apply_to_frame(frame, square), features, scratch)
+    }
+
+    fn describe_map(
+        &self,
+        map: MapView<u8>,
+        _: usize,
+        features: &mut [u8],
+        scratch: &mut [u8],
+    ) -> Result<bool> {
+        self.filter(|square| self.preparation.apply(&map, square), features, scratch)
+    }
+
+    fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {
+        let sum = |cell: usize| {
+            example[cell * BLOCK..][..BLOCK].iter().map(|&feature| u32::from(feature)).sum()
+        };
+        fitted::draw_sums(PLACES, sum, drawing)
+    }
+
+    fn compare(
+        &self,
+        query: &[u8],
+        examples: &[&[u8]],
+        distances: &mut [Distances],
+        _: &mut [u8],
+    ) -> Result<()> {
+        fitted::compare(query, examples, distances);
+        Ok(())
+    }
+
+    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
         self.fitted.rank(features, examples, UNRELATED)
     }
 

@@ -1,0 +1,191 @@
+//! Knowing when not to answer, however unevenly it was taught.
+
+use proptest::prelude::*;
+use ventral::host::{MapBuf, ModelBuf};
+use ventral::recognise::{Photo, Preset};
+use ventral::{Random, Recogniser, Shape, Standard, Tiny};
+
+use crate::common::cases;
+use crate::{SYMBOLS, answer, drawn, scratch, symbol, taught};
+
+fn known<'a, P: Preset<'a>>(recogniser: &Recogniser<'a, P>, frame: &MapBuf<u8>) -> Option<String> {
+    let ranking = recogniser.classify(frame, &mut scratch(recogniser)).unwrap();
+    ranking.known().map(|found| found.label.to_owned())
+}
+
+/// A symbol bent by a random wave of this many pixels.
+fn bent(name: &str, pixels: f32, random: &mut Random) -> MapBuf<u8> {
+    let (straight, waves) = (drawn(name, 48, [24, 24], 15), [(); 4].map(|()| random.uniform()));
+    let moved = |at: usize, along: usize, wave: &[f32]| {
+        ((at as f32 + pixels * ((0.1 + 0.2 * wave[0]) * along as f32 + 6.3 * wave[1]).sin())
+            as usize)
+            .min(47)
+    };
+    let pixel =
+        |y, x, _| straight.as_slice()[48 * moved(y, x, &waves[..2]) + moved(x, y, &waves[2..])];
+    MapBuf::from_fn(Shape::new(48, 48, 1), pixel).unwrap()
+}
+
+fn of_bent<P: Preset<'static> + Default>(
+    classes: &[(&str, usize)],
+    pixels: f32,
+    random: &mut Random,
+) -> Recogniser<'static, P> {
+    let mut recogniser = Recogniser::<P>::new().on_heap();
+    let mut scratch = scratch(&recogniser);
+    for &(name, count) in classes {
+        (0..count).for_each(|_| {
+            recogniser.learn(&bent(name, pixels, random), name, &mut scratch).unwrap()
+        });
+    }
+    recogniser
+}
+
+#[test]
+fn a_frame_with_nothing_in_it_is_unknown() {
+    fn check<P: Preset<'static> + Default>() {
+        type Light = fn(f32, f32) -> f32;
+        let lights: [(&str, Light, f32); 7] = [
+            ("grain", |_, _| 120.0, 6.0),
+            ("static", |_, _| 128.0, 70.0),
+            ("darkness", |_, _| 1.0, 3.0),
+            ("vignetting", |u, v| 200.0 - 70.0 * (u * u + v * v), 3.0),
+            ("shadow", |u, _| 150.0 + 40.0 * (12.0 * u).tanh(), 3.0),
+            ("slanted shadow", |u, v| 150.0 + 40.0 * (30.0 * (u + v - 0.5)).tanh(), 2.0),
+            ("falling light", |u, v| 130.0 + 50.0 * u + 20.0 * v, 2.0),
+        ];
+        let random = &mut Random::new(1);
+        for count in [1, 5] {
+            let recogniser = of_bent::<P>(&SYMBOLS.map(|name| (name, count)), 3.0, random);
+            for (side, (kind, light, noise)) in
+                [40, 200].into_iter().flat_map(|side| lights.map(|light| (side, light)))
+            {
+                let unit = |at: usize| 2.0 * at as f32 / side as f32 - 1.0;
+                let pixel = |y, x, _| (light(unit(x), unit(y)) + noise * random.normal()) as u8;
+                let frame = MapBuf::from_fn(Shape::new(side, side, 1), pixel).unwrap();
+                assert_eq!(known(&recogniser, &frame), None, "{}: {kind}, {side} pixels", P::NAME);
+            }
+        }
+    }
+    check::<Standard>();
+    check::<Tiny>();
+}
+
+#[test]
+fn one_class_keeps_its_own_and_rejects_the_others() {
+    fn check<P: Preset<'static> + Default>() {
+        let random = &mut Random::new(2);
+        let recogniser = of_bent::<P>(&[("zed", 5)], 3.0, random);
+        let kept = SYMBOLS.map(|name| {
+            (0..10).filter(|_| known(&recogniser, &bent(name, 2.0, random)).is_some()).count()
+        });
+        assert!(kept[3] >= 8 && kept[..3].iter().sum::<usize>() <= 2, "{}: {kept:?}", P::NAME);
+    }
+    check::<Photo>();
+    check::<Standard>();
+}
+
+#[test]
+fn repeats_change_no_answer() {
+    fn check<P: Preset<'static> + Default>() {
+        let random = &mut Random::new(3);
+        let examples = Vec::from_iter(
+            SYMBOLS.repeat(2).into_iter().map(|name| (name, bent(name, 3.0, random))),
+        );
+        let [once, often] = [1, 40].map(|times| {
+            let mut recogniser = Recogniser::<P>::new().on_heap();
+            let mut scratch = scratch(&recogniser);
+            for (name, frame) in &examples {
+                let times = if *name == "box" { 1 } else { times };
+                (0..times).for_each(|_| recogniser.learn(frame, name, &mut scratch).unwrap());
+            }
+            recogniser
+        });
+        assert_eq!((once.len(), often.len()), (8, 242));
+        for name in SYMBOLS {
+            let query = bent(name, 3.0, random);
+            assert_eq!(
+                once.classify(&query, &mut scratch(&once)),
+                often.classify(&query, &mut scratch(&once))
+            );
+        }
+    }
+    check::<Photo>();
+    check::<Standard>();
+}
+
+#[test]
+fn counter_examples_make_their_like_unknown_and_are_no_class() {
+    fn check<P: Preset<'static> + Default>() {
+        let plain = taught(Recogniser::<P>::new().on_heap(), &["box", "plus"]);
+        let mut broken = symbol("box", 9);
+        broken.as_mut_slice().chunks_mut(28).skip(10).take(9).for_each(|row| row[14..].fill(0));
+        assert_eq!(known(&plain, &broken).as_deref(), Some("box"), "{}", P::NAME);
+
+        let mut wary = taught(Recogniser::<P>::new().on_heap(), &["box", "plus"]);
+        wary.learn_other(&broken, &mut scratch(&wary)).unwrap();
+        let mut wary =
+            Recogniser::<P>::open(Box::leak(Box::new(ModelBuf::of(&wary)))).unwrap().on_heap();
+        assert_eq!(
+            (known(&wary, &broken), known(&wary, &symbol("box", 9))),
+            (None, Some("box".into()))
+        );
+        assert!(
+            wary.len() == 2
+                && wary.example_labels().eq(["box", "plus"])
+                && answer(&wary, &broken).len() == 2
+        );
+        assert_eq!((wary.forget(""), wary.forget_others()), (Ok(0), Ok(1)));
+        assert_eq!(answer(&wary, &broken), answer(&plain, &broken));
+    }
+    check::<Photo>();
+    check::<Standard>();
+    check::<Tiny>();
+}
+
+#[test]
+fn it_names_the_nearest_examples_and_can_leave_one_out() {
+    fn check<P: Preset<'static> + Default>() {
+        let (recogniser, query) =
+            (taught(Recogniser::<P>::new().on_heap(), &SYMBOLS), symbol("ell", 9));
+        let (mut nearest, mut scratch) = (Vec::new(), scratch(&recogniser));
+        recogniser.nearest(&query, &mut scratch, |example| nearest.push(example)).unwrap();
+        assert_eq!((nearest.len(), Some(nearest[0])), (4, recogniser.examples().nth(2)));
+        assert!(recogniser.preset().draw(nearest[0].features, &mut [0; _]) > 0);
+        let without = recogniser.classify_without(2, &query, &mut scratch).unwrap();
+        assert!(
+            without.candidates().count() == 3
+                && without.candidates().all(|found| found.label != "ell")
+        );
+        assert!(recogniser.classify_without(4, &query, &mut scratch).is_err());
+    }
+    check::<Photo>();
+    check::<Standard>();
+    check::<Tiny>();
+}
+
+proptest! {
+    #![proptest_config(cases(16))]
+
+    #[test]
+    fn forgetting_among_repeats_and_counter_examples_gives_the_model_that_never_learnt(
+        lessons in prop::collection::vec((0usize..4, 0u64..3), 1..14),
+        forgotten in 0usize..3,
+    ) {
+        let learnt = |skipped: usize| {
+            let mut recogniser = Recogniser::from_preset(Photo::of_size(48, 48)).on_heap();
+            for &(class, seed) in lessons.iter().filter(|lesson| lesson.0 != skipped) {
+                let (frame, scratch) = (bent(SYMBOLS[class], 4.0, &mut Random::new(seed)), &mut scratch(&recogniser));
+                match class {
+                    3 => recogniser.learn_other(&frame, scratch).unwrap(),
+                    _ => recogniser.learn(&frame, SYMBOLS[class], scratch).unwrap(),
+                }
+            }
+            recogniser
+        };
+        let (mut all, never) = (learnt(4), learnt(forgotten));
+        all.forget(SYMBOLS[forgotten]).unwrap();
+        prop_assert_eq!(ModelBuf::of(&all), ModelBuf::of(&never));
+        prop_assert_eq!(answer(&all, &symbol("ell", 9)), answer(&never, &symbol("ell", 9)));
+    }
+}

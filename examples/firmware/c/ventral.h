@@ -67,7 +67,7 @@ typedef int32_t VentralStatus;
  * Room for a recogniser, which `ventral_open` fills. It needs no closing.
  */
 typedef struct VentralRecogniser {
-  size_t opaque[40];
+  size_t opaque[48];
 } VentralRecogniser;
 
 /**

@@ -17,7 +17,7 @@ pub const VENTRAL_EXAMPLE_BYTES: usize = 896;
 /// Room for a recogniser, which `ventral_open` fills. It needs no closing.
 #[repr(C)]
 pub struct VentralRecogniser {
-    opaque: [usize; 40],
+    opaque: [usize; 48],
 }
 
 const _: () = {

@@ -1,4 +1,4 @@
-//! Names the backends that the target can run, and whether the build is optimised, as `cfg`s.
+//! Names, as `cfg`s, the backends that the target can run and how their kernels are compiled.
 
 use std::env::var;
 
@@ -6,19 +6,31 @@ fn main() {
     let architecture = var("CARGO_CFG_TARGET_ARCH").unwrap_or_default();
     let features = var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
     let has = |name| features.split(',').any(|feature| feature == name);
-    let vectors = has("sse2") || has("simd128") || (architecture == "aarch64" && has("neon"));
+    // The variable gives a host a microcontroller's one lane and small buffers, to test them there.
+    let vectors = (has("sse2") || has("simd128") || (architecture == "aarch64" && has("neon")))
+        && var("VENTRAL_AS_CHIP").is_err();
     let target = var("TARGET").unwrap_or_default();
-    let (dsp, helium) = cortex_m_extensions(&target);
+    let flags = Flags(var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().replace('_', "-"));
+    let (dsp, helium) = cortex_m_extensions(&target, &flags);
+    // Position-independent data keeps its base in r9, and the assembly tiles need every register.
+    let has_r9 = !flags.enables("reserve-r9") && !flags.last("relocation-model=").contains("rwpi");
+    let optimised = var("OPT_LEVEL").is_ok_and(|level| level != "0");
+    let debug_program = var("PROFILE").is_ok_and(|profile| profile == "debug");
     let cfgs = [
+        ("chip", !vectors),
         ("portable_backend", vectors),
         ("x86_backends", vectors && architecture == "x86_64"),
-        ("scalar_backend", !vectors || var("CARGO_FEATURE_SCALAR_BACKEND").is_ok()),
         ("neon_backend", vectors && architecture == "aarch64"),
         ("arm_dsp", dsp),
-        ("arm_helium", helium),
+        ("arm_dsp_tiles", dsp && has_r9),
+        ("arm_helium", helium && has_r9),
         ("arm_fpu", dsp && target.ends_with("eabihf")),
+        ("arm_strict_align", flags.enables("strict-align")),
         // Without optimisation, inlined functions share no stack slots, and a kernel takes 200 KB.
-        ("optimised", var("OPT_LEVEL").is_ok_and(|level| level != "0")),
+        ("optimised", optimised),
+        // A kernel is compiled by the crate that names it, unless that crate may optimise less than
+        // this one: a debug build, or firmware and wasm, which optimise for size.
+        ("on_demand", vectors && architecture != "wasm32" && !(optimised && debug_program)),
     ];
     for (name, enabled) in cfgs {
         println!("cargo::rustc-check-cfg=cfg({name})");
@@ -27,20 +39,40 @@ fn main() {
         }
     }
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=VENTRAL_AS_CHIP");
 }
 
-/// Whether the CPU has the DSP extension, and Helium with floating point. Stable Rust has no `cfg`
-/// for either, so they are read from the target's name and the compiler's flags.
-fn cortex_m_extensions(target: &str) -> (bool, bool) {
+/// The compiler's flags. Stable Rust has no `cfg` for Arm's features, so they are read from these.
+struct Flags(String);
+
+impl Flags {
+    fn values(&self, key: &'static str) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split('\x1f').filter_map(move |flag| Some(flag.split_once(key)?.1))
+    }
+
+    fn last(&self, key: &'static str) -> &str {
+        self.values(key).next_back().unwrap_or_default()
+    }
+
+    fn features(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.values("target-feature=").flat_map(|list| list.split(','))
+    }
+
+    fn enables(&self, name: &str) -> bool {
+        let last = self.features().rfind(|feature| feature.get(1..) == Some(name));
+        last.is_some_and(|feature| feature.starts_with('+'))
+    }
+}
+
+/// Whether the CPU has the DSP extension, and Helium with floating point.
+fn cortex_m_extensions(target: &str, flags: &Flags) -> (bool, bool) {
     if !target.starts_with("thumbv8m.main") {
         return (target.starts_with("thumbv7em"), false);
     }
-    let flags = var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().replace('_', "-");
-    let values = |key| flags.split('\x1f').filter_map(move |flag| Some(flag.split_once(key)?.1));
-    let cpu = values("target-cpu=").next_back().unwrap_or_default();
+    let cpu = flags.last("target-cpu=");
     let mut helium = matches!(cpu, "cortex-m52" | "cortex-m55" | "cortex-m85");
     let mut dsp = helium || matches!(cpu, "cortex-m33" | "cortex-m35p");
-    for feature in values("target-feature=").flat_map(|list| list.split(',')) {
+    for feature in flags.features() {
         match feature {
             "+dsp" | "+mve" => dsp = true,
             "+mve.fp" => (dsp, helium) = (true, true),

@@ -45,9 +45,10 @@ extern crate std;
 mod error;
 mod simd;
 
+mod element;
+
 mod kernels;
 
-mod element;
 mod map;
 pub mod math;
 mod memory;
@@ -82,7 +83,8 @@ pub use error::{Error, ModelError, Result, SaveError};
 pub use kernels::activate::Activation;
 pub use layer::{
     Area, Beside, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells,
-    OptionalCells, PixelOf, Plan, Pool, PoolOf, Pooling, Region, SoftMax, SoftMin, Square, Tuning,
+    OptionalCells, PixelOf, Plan, Pool, PoolOf, Pooling, Region, SoftMax, SoftMin, Square,
+    Statistic, Tuning,
 };
 pub use map::{AsMap, AsMapMut, Map, MapMut, MapView, Shape};
 pub use metric::{L1, L2, LInf, Lp, Metric, Weighted};

@@ -30,6 +30,7 @@ fn all(values: &[f32], holds: impl Fn(f32) -> bool) -> bool {
 ///
 /// # Errors
 /// [`Error::NotFinite`].
+#[cfg_attr(on_demand, inline)]
 pub fn exp(values: &mut [f32]) -> Result<()> {
     elementwise::exp(checked(values)?, values);
     Ok(())
@@ -39,6 +40,7 @@ pub fn exp(values: &mut [f32]) -> Result<()> {
 ///
 /// # Errors
 /// [`Error::NotFinite`], or [`Error::Parameter`] for a value that is not positive.
+#[cfg_attr(on_demand, inline)]
 pub fn ln(values: &mut [f32]) -> Result<()> {
     let backend = checked(values)?;
     ensure!(all(values, |x| x > 0.0), Error::Parameter("a logarithm needs positive values"));
@@ -51,6 +53,7 @@ pub fn ln(values: &mut [f32]) -> Result<()> {
 ///
 /// # Errors
 /// [`Error::NotFinite`], or [`Error::Parameter`] for a negative value or `p < 1`.
+#[cfg_attr(on_demand, inline)]
 pub fn root(values: &mut [f32], p: f32) -> Result<()> {
     ensure!(
         (1.0..=f32::MAX).contains(&p),
@@ -66,6 +69,7 @@ pub fn root(values: &mut [f32], p: f32) -> Result<()> {
 ///
 /// # Errors
 /// [`Error::NotFinite`].
+#[cfg_attr(on_demand, inline)]
 pub fn sigmoid(values: &mut [f32]) -> Result<()> {
     elementwise::sigmoid(checked(values)?, values);
     Ok(())

@@ -3,9 +3,10 @@
 use bytemuck::Pod;
 
 use crate::error::{Error, Result};
+use crate::simd::CHIP;
 
 /// Vector loads want whole cache lines; a CPU without them needs only whole words.
-pub(crate) const ALIGNMENT: usize = if cfg!(portable_backend) { 64 } else { 4 };
+pub(crate) const ALIGNMENT: usize = if CHIP { 4 } else { 64 };
 
 /// The room that [`Arena::take`] uses for this many bytes.
 pub(crate) const fn padded(bytes: usize) -> usize {

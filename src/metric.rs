@@ -1,38 +1,65 @@
-//! The L_p distances, and the kernel that serves each.
+//! The L_p distances.
 
 use crate::element::{Element, Kind, Number, full_scale};
 use crate::error::{Error, Result, ensure, same};
-use crate::kernels::catalog::{self, Kernel};
-use crate::kernels::job::Parameters;
 use crate::kernels::math::careful_sum;
-use crate::kernels::readout::{Readout, Root};
+use crate::kernels::{Comparison, Exponent, Weighting};
 
 /// A distance between patches of `T`: [`L1`], [`L2`], [`LInf`], [`Lp`] or [`Weighted`].
 ///
-/// Firmware that names one of the first three links only that one's kernels.
+/// A program that names one of the first three compiles and links only that one's kernels.
 pub trait Metric<T: Element>: sealed::Metric<T> + sealed::Distance + Copy {
     /// The exponent, which may be infinite.
     fn p(&self) -> f32 {
-        self.spec().lp.p()
+        self.exponent().p()
     }
 }
 
 pub(crate) mod sealed {
-    /// A metric as data. It is a constant for the metrics that are types.
-    #[derive(Clone, Copy)]
-    pub struct Spec<'a, T> {
-        pub lp: super::Lp,
-        pub measure: Option<&'a super::Weighted<'a, T>>,
-    }
+    use super::*;
 
     /// Shows the compiler that no metric is also a dot product.
     pub trait Distance {}
 
-    pub trait Metric<T> {
-        fn spec(&self) -> Spec<'_, T>;
+    /// The comparisons are for patches of `len` elements.
+    pub trait Metric<T: Number> {
+        fn exponent(&self) -> Exponent;
+
+        #[inline(always)]
+        fn weighting(&self) -> Option<&Weighting<'_, T>> {
+            None
+        }
+
+        /// [`comparison`](Self::comparison), if any weights are as many as the elements.
+        fn unchecked(&self, len: usize) -> Comparison<'_, T>;
+
+        /// The same, for one that [screens](Comparison::screen).
+        #[inline(always)]
+        fn unchecked_screen(&self, len: usize) -> Comparison<'_, T> {
+            self.unchecked(len)
+        }
+
+        #[inline(always)]
+        fn check(&self, len: usize) -> Result<()> {
+            self.weighting()
+                .map_or(Ok(()), |own| same("the number of weights", len, own.weights.len()))
+        }
+
+        /// The fastest for `f32` or `u8`. Its `f32` powers may overflow.
+        #[inline(always)]
+        fn comparison(&self, len: usize) -> Result<Comparison<'_, T>> {
+            self.check(len)?;
+            Ok(self.unchecked(len))
+        }
+
+        #[inline(always)]
+        fn at_any_magnitude(&self, len: usize) -> Result<Comparison<'_, T>> {
+            self.check(len)?;
+            Ok(Comparison::any_power(self.exponent().p(), len, self.weighting()))
+        }
     }
 }
-pub(crate) use sealed::{Distance, Spec};
+pub(crate) use sealed::Distance;
 
 impl<T: Element, M: sealed::Metric<T> + Distance + Copy> Metric<T> for M {}
 
@@ -54,16 +81,6 @@ impl<T> Distance for Weighted<'_, T> {}
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lp(Exponent);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Exponent {
-    One,
-    Two,
-    Three,
-    Four,
-    Infinite,
-    Other(f32),
-}
-
 impl Lp {
     /// The distance of this exponent.
     ///
@@ -82,29 +99,42 @@ impl Lp {
         }))
     }
 
+    #[inline]
+    pub(crate) const fn exponent(self) -> Exponent {
+        self.0
+    }
+
     /// The exponent, which may be infinite.
     #[inline]
     pub const fn p(self) -> f32 {
+        self.0.p()
+    }
+}
+
+impl<T: Number> sealed::Metric<T> for Lp {
+    #[inline(always)]
+    fn exponent(&self) -> Exponent {
+        self.0
+    }
+
+    #[inline(always)]
+    fn unchecked(&self, len: usize) -> Comparison<'_, T> {
+        Comparison::uniform(self.0, len)
+    }
+
+    #[inline(always)]
+    fn unchecked_screen(&self, len: usize) -> Comparison<'_, T> {
         match self.0 {
-            Exponent::One => 1.0,
-            Exponent::Two => 2.0,
-            Exponent::Three => 3.0,
-            Exponent::Four => 4.0,
-            Exponent::Infinite => f32::INFINITY,
-            Exponent::Other(p) => p,
+            Exponent::One => Comparison::absolute_screen(len),
+            Exponent::Two => Comparison::square_screen(len),
+            Exponent::Infinite => Comparison::largest_screen(len),
+            other => Comparison::uniform(other, len),
         }
     }
 }
 
-impl<T> sealed::Metric<T> for Lp {
-    #[inline(always)]
-    fn spec(&self) -> Spec<'_, T> {
-        Spec { lp: *self, measure: None }
-    }
-}
-
 macro_rules! fixed_exponents {
-    ($($(#[$doc:meta])* $name:ident = $exponent:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $exponent:ident, $comparison:ident, $screen:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name;
@@ -118,10 +148,20 @@ macro_rules! fixed_exponents {
             }
         }
 
-        impl<T> sealed::Metric<T> for $name {
+        impl<T: Number> sealed::Metric<T> for $name {
             #[inline(always)]
-            fn spec(&self) -> Spec<'_, T> {
-                Spec { lp: Self.into(), measure: None }
+            fn exponent(&self) -> Exponent {
+                Exponent::$exponent
+            }
+
+            #[inline(always)]
+            fn unchecked(&self, len: usize) -> Comparison<'_, T> {
+                Comparison::$comparison(len)
+            }
+
+            #[inline(always)]
+            fn unchecked_screen(&self, len: usize) -> Comparison<'_, T> {
+                Comparison::$screen(len)
             }
         }
     )*};
@@ -129,11 +169,11 @@ macro_rules! fixed_exponents {
 
 fixed_exponents! {
     /// The mean absolute difference.
-    L1 = One;
+    L1 = One, absolute, absolute_screen;
     /// The root mean square difference.
-    L2 = Two;
+    L2 = Two, square, square_screen;
     /// The largest absolute difference.
-    LInf = Infinite;
+    LInf = Infinite, largest, largest_screen;
 }
 
 /// An L_p distance under a measure: one weight per element, in the patch's order and type.
@@ -151,12 +191,7 @@ fixed_exponents! {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Weighted<'a, T> {
     lp: Lp,
-    weights: &'a [T],
-    /// What the kernels multiply `f32` weights by, and the sum of the weights as they see them.
-    scale: f32,
-    total: f32,
-    /// How many weights are positive, if those are all equal.
-    mask_count: Option<u32>,
+    weighting: Weighting<'a, T>,
 }
 
 impl<'a, T: Element> Weighted<'a, T> {
@@ -179,92 +214,23 @@ impl<'a, T: Element> Weighted<'a, T> {
         let total = careful_sum(reals().map(|weight| weight * scale));
         let is_mask = reals().all(|weight| weight == 0.0 || weight == largest);
         let mask_count = is_mask.then(|| reals().filter(|weight| *weight > 0.0).count() as u32);
-        Ok(Self { lp: metric.into(), weights, scale, total, mask_count })
+        Ok(Self { lp: metric.into(), weighting: Weighting { weights, scale, total, mask_count } })
     }
 }
 
-impl<T> sealed::Metric<T> for Weighted<'_, T> {
+impl<T: Number> sealed::Metric<T> for Weighted<'_, T> {
     #[inline(always)]
-    fn spec(&self) -> Spec<'_, T> {
-        Spec { lp: self.lp, measure: Some(self) }
-    }
-}
-
-/// A kernel with what it needs, and what its responses mean.
-#[derive(Clone, Copy)]
-pub(crate) struct Choice<'a> {
-    pub kernel: Kernel,
-    pub parameters: Parameters<'a>,
-    pub readout: Readout,
-}
-
-impl<'a, T: Number> Spec<'a, T> {
-    #[inline(always)]
-    pub(crate) fn exponent(self) -> Exponent {
+    fn exponent(&self) -> Exponent {
         self.lp.0
     }
 
-    /// The fastest kernel for `f32` or `u8` patches of `len` elements. Its `f32` powers may overflow.
     #[inline(always)]
-    pub(crate) fn fastest(self, len: usize) -> Result<Choice<'a>> {
-        use Exponent::*;
-        let (float, uniform) = (T::KIND == Kind::F32, self.measure.is_none());
-        let mask_count = self.measure.map_or(Some(len as u32), |measure| measure.mask_count);
-        let (kernel, root, integer) = match (float, self.lp.0) {
-            (true, One) if uniform => (catalog::F32_ABSOLUTE, Root::None, false),
-            (true, One) => (catalog::F32_WEIGHTED_ABSOLUTE, Root::None, false),
-            (true, Two) if uniform => (catalog::F32_SQUARE, Root::Square, false),
-            (true, Two) => (catalog::F32_WEIGHTED_SQUARE, Root::Square, false),
-            (true, Three) if uniform => (catalog::F32_CUBE, Root::Cube, false),
-            (true, Four) if uniform => (catalog::F32_FOURTH, Root::Fourth, false),
-            (true, Infinite) if uniform => (catalog::F32_LARGEST, Root::None, false),
-            (true, Infinite) => (catalog::F32_WEIGHTED_LARGEST, Root::None, false),
-            (false, One) if uniform => (catalog::U8_ABSOLUTE, Root::None, true),
-            (false, One) if mask_count.is_some() => (catalog::U8_MASKED_ABSOLUTE, Root::None, true),
-            (false, One) => (catalog::U8_WEIGHTED_ABSOLUTE, Root::None, false),
-            (false, Two) if uniform => (catalog::U8_SQUARE, Root::Square, true),
-            (false, Two) if mask_count.is_some() => (catalog::U8_MASKED_SQUARE, Root::Square, true),
-            (false, Two) => (catalog::U8_WEIGHTED_SQUARE, Root::Square, false),
-            (false, Three) if uniform => (catalog::U8_CUBE, Root::Cube, false),
-            (false, Four) if uniform => (catalog::U8_FOURTH, Root::Fourth, false),
-            (false, Infinite) if uniform => (catalog::U8_LARGEST, Root::None, true),
-            (false, Infinite) => (catalog::U8_MASKED_LARGEST, Root::None, true),
-            (_, Three | Four | Other(_)) => return self.safest(len),
-        };
-        let (count, scale) = match (self.lp.0, self.measure, mask_count) {
-            (Infinite, ..) => (1, 1.0),
-            (_, Some(_), Some(count)) if integer => (count, 1.0),
-            (_, Some(measure), _) => (1, 1.0 / measure.total),
-            (_, None, _) => (len as u32, 1.0),
-        };
-        let readout =
-            Readout { integer, shift: 0, scale, count, root, full_scale: full_scale::<T>() };
-        Ok(Choice { kernel, parameters: self.parameters(len)?, readout })
-    }
-
-    /// The kernel that takes any exponent and any magnitude.
-    #[inline(always)]
-    pub(crate) fn safest(self, len: usize) -> Result<Choice<'a>> {
-        let kernel =
-            if T::KIND == Kind::F32 { catalog::F32_ANY_POWER } else { catalog::U8_ANY_POWER };
-        let total_weight = self.measure.map_or(len as f32, |measure| measure.total);
-        let parameters =
-            Parameters { total_weight, p: self.lp.p().min(f32::MAX), ..self.parameters(len)? };
-        Ok(Choice {
-            kernel,
-            parameters,
-            readout: Readout { full_scale: full_scale::<T>(), ..Readout::PLAIN },
-        })
+    fn weighting(&self) -> Option<&Weighting<'_, T>> {
+        Some(&self.weighting)
     }
 
     #[inline(always)]
-    fn parameters(self, len: usize) -> Result<Parameters<'a>> {
-        let Some(measure) = self.measure else { return Ok(Parameters::NONE) };
-        same("the number of weights", len, measure.weights.len())?;
-        Ok(Parameters {
-            weights: bytemuck::cast_slice(measure.weights),
-            weight_scale: measure.scale,
-            ..Parameters::NONE
-        })
+    fn unchecked(&self, _: usize) -> Comparison<'_, T> {
+        Comparison::weighted(self.lp.0, &self.weighting)
     }
 }

@@ -1,7 +1,7 @@
 //! Nearest neighbours among borrowed examples.
 
 use super::keep_nearest;
-use super::screen::Screen;
+use super::screen::{Screen, screens_one};
 use crate::distance::{Separation, separation};
 use crate::element::Element;
 use crate::error::{Error, Result, ensure, long_enough, same};
@@ -44,7 +44,7 @@ impl<L> Neighbour<'_, L> {
 
     #[inline(always)]
     fn offer_to(self, nearest: &mut heapless::VecView<Self>, k: usize) {
-        keep_nearest(nearest, k, self, |neighbour| neighbour.separation.rank);
+        keep_nearest(nearest, k, self, |neighbour| (neighbour.separation.rank, neighbour.index));
     }
 }
 
@@ -104,23 +104,23 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
     pub fn nearest(&self, query: &[T], metric: impl Metric<T>) -> Result<Option<Neighbour<'a, L>>> {
         self.check(query)?;
         let (mut nearest, mut least) = (None, u64::MAX);
-        if let Some(screen) = &Screen::for_one(self, &metric) {
-            let mut nearest = None;
+        if const { screens_one::<T>() }
+            && let Some(screen) = &Screen::for_one(self, &metric)
+        {
+            let mut best = (least, 0);
             screen.run(
                 query,
                 1,
                 #[inline(always)]
                 |index, rank| {
-                    if rank < least {
-                        (nearest, least) = (Some(index), rank);
-                    }
+                    best = best.min((rank, index));
                     None
                 },
             )?;
-            return Ok(nearest.map(|index| self.neighbour(index, screen.separation(least))));
+            return Ok((best.0 < least).then(|| self.neighbour(best.1, screen.separation(best.0))));
         }
         for index in 0..self.labels.len() {
-            let separation = separation(query.view(), self.example(index).view(), metric.spec())?;
+            let separation = separation(query.view(), self.example(index).view(), metric)?;
             if separation.rank < least {
                 (nearest, least) = (Some(self.neighbour(index, separation)), separation.rank);
             }
@@ -157,24 +157,26 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         long_enough("the list of neighbours", k, nearest.capacity())?;
         nearest.clear();
         self.check(query)?;
-        if let Some(screen) = &Screen::for_one(self, &metric) {
+        if const { screens_one::<T>() }
+            && let Some(screen) = &Screen::for_one(self, &metric)
+        {
             let mut farthest = None;
             return screen.run(
                 query,
                 k,
                 #[inline(always)]
                 |index, rank| {
-                    if farthest.is_none_or(|(_, bound)| rank < bound) {
+                    if farthest.is_none_or(|bound| (rank, index) < bound) {
                         self.neighbour(index, screen.separation(rank)).offer_to(nearest, k);
                         let last = nearest.last().filter(|_| nearest.len() == k);
-                        farthest = last.map(|last| (last.index, last.separation.rank));
+                        farthest = last.map(|last| (last.separation.rank, last.index));
                     }
-                    farthest.map(|(index, _)| index)
+                    farthest.map(|(_, index)| index)
                 },
             );
         }
         for index in 0..self.labels.len() {
-            let separation = separation(query.view(), self.example(index).view(), metric.spec())?;
+            let separation = separation(query.view(), self.example(index).view(), metric)?;
             self.neighbour(index, separation).offer_to(nearest, k);
         }
         Ok(())

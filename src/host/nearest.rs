@@ -4,29 +4,23 @@
 use std::vec;
 use std::vec::Vec;
 
-use bytemuck::cast_slice;
-use rayon::prelude::*;
-
+use super::parallel::for_each_share;
 use super::zeroed;
 use crate::classify::{Examples, Neighbour, Screen};
 use crate::element::Pixel;
 use crate::error::{Result, same};
-use crate::kernels::catalog::{self, Kernel};
-use crate::kernels::energy::NO_TEMPLATE;
-use crate::kernels::job::{BLOCK, Blocks, EXACT_SQUARES, Job, Parameters, Placements, shift_for};
-use crate::kernels::readout::Root;
-use crate::kernels::sieve::Margin;
-use crate::kernels::sieve::lanes::{Sieve, pack};
+use crate::kernels::sieve::{Lanes, Margin, Sieve};
+use crate::kernels::{BLOCK, Placements, Response, Room, Templates};
 use crate::map::{AsMap, Shape};
 use crate::memory::{Arena, room_for};
-use crate::metric::{Choice, Metric};
+use crate::metric::Metric;
 use crate::templates::BankShape;
 
 /// Queries that share a pass over the examples, and those of them that one call of a kernel takes.
 const MOST_QUERIES: usize = 256;
 const GROUP: usize = 2 * BLOCK;
 /// Examples whose responses are sifted together.
-const RUN: usize = 64;
+const RUN: usize = Sieve::MOST_ROWS;
 /// The bytes of examples that stay in a core's cache.
 const CACHED: usize = 1 << 19;
 /// Steps of work that are worth waking another thread for.
@@ -65,14 +59,18 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
             .max(least)
             .clamp(1, most.min(Shape::MAX_LEN / len).max(1));
         let mut nearest = vec![None; count];
-        let shares = queries.par_chunks(together * len).zip(nearest.par_chunks_mut(together));
-        shares.with_min_len(least.div_ceil(together)).try_for_each(|(queries, nearest)| {
-            let screen = self.lanes_pay(nearest.len()).then(|| Screen::new(self, &metric));
-            if let Some(screen) = screen.flatten() {
-                return self.nearest_in_lanes(&screen, queries, nearest);
-            }
-            queries.chunks_exact(len).zip(nearest).try_for_each(|(query, nearest)| {
-                self.nearest(query, metric).map(|found| *nearest = found)
+        // A share is worth a thread of its own; it is then taken `together` at a time.
+        let share = least.next_multiple_of(together);
+        for_each_share(&mut nearest, share, |index, nearest| {
+            let queries = queries[index * share * len..].chunks(together * len);
+            queries.zip(nearest.chunks_mut(together)).try_for_each(|(queries, nearest)| {
+                let screen = self.lanes_pay(nearest.len()).then(|| Screen::new(self, &metric));
+                if let Some(screen) = screen.flatten() {
+                    return self.nearest_in_lanes(&screen, queries, nearest);
+                }
+                queries.chunks_exact(len).zip(nearest).try_for_each(|(query, nearest)| {
+                    self.nearest(query, metric).map(|found| *nearest = found)
+                })
             })
         })?;
         Ok(nearest)
@@ -99,54 +97,49 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
 
     fn nearest_in_lanes(
         &self,
-        screen: &Screen<T>,
+        screen: &Screen<T, impl Metric<T>>,
         queries: &[T],
         nearest: &mut [Option<Neighbour<'a, L>>],
     ) -> Result<()> {
         let (len, count, backend) = (self.dimensions(), self.labels().len(), screen.backend);
         queries.view().magnitude(backend)?;
-        let Blockwise { kernel, parameters, margin, expanded } = Blockwise::new(screen, len);
-        let (block_words, blocks) = (BLOCK * (1 + self.steps()), nearest.len().div_ceil(BLOCK));
-        let sizes = [blocks * block_words, RUN.min(count) * GROUP];
-        let bytes = room_for(&[4 * sizes[0], 4 * sizes[1], 8 * sizes[1]]);
+        let (comparison, steps) = (&screen.comparison, self.steps());
+        let (block_words, depth) = (BLOCK * (1 + steps), RUN.min(count) * GROUP);
+        let words = nearest.len().div_ceil(BLOCK) * block_words;
+        let bytes = room_for(&[4 * words, 4 * depth, 12 * depth]);
         let mut memory = zeroed(bytes)?;
         let mut arena = Arena::new("the queries' memory", &mut memory, bytes)?;
-        let [bank, responses, spare] =
-            [sizes[0], sizes[1], 2 * sizes[1]].map(|words| arena.take::<u32>(words));
-        pack(backend, cast_slice(queries), len * size_of::<T>(), expanded, bank);
-        let mut sieves: Vec<_> =
-            nearest.chunks(BLOCK).map(|block| Sieve::new(block.len())).collect();
+        let (bank, responses, spare) =
+            (arena.take(words), arena.take(depth), arena.take(3 * depth));
+        Templates::pack(backend, queries, len, bank);
+        let sieve =
+            |block: &[_]| Sieve::new(Lanes::Queries(block.len()), Margin::of(&comparison.readout));
+        let mut sieves: Vec<_> = nearest.chunks(BLOCK).map(sieve).collect();
 
         // Each query's least rank so far, and the example that has it.
-        let (mut best, mut energies) = (vec![(u64::MAX, 0); nearest.len()], [0; RUN]);
+        let (mut best, mut energies) = (vec![(u64::MAX, 0); nearest.len()], [Response::ZERO; RUN]);
         for first in (0..count).step_by(RUN) {
-            let (rows, mut padded) = (RUN.min(count - first), None);
-            let mut job = Job { parameters: &parameters, ..screen.job(first, rows) };
-            // The kernel reads whole steps, which the last examples of bytes may not have.
-            let Placements { bytes, column_pitch, .. } = job.placements;
-            if bytes.len() < (rows - 1) * column_pitch + 4 * self.steps() {
-                job.placements.bytes = padded.insert([bytes, &[0; 3]].concat());
+            let (rows, mut examples, mut padded) =
+                (RUN.min(count - first), &self.features()[first * len..], None);
+            // The kernel reads whole words, which the last examples of bytes may not have.
+            if size_of_val(&examples[(rows - 1) * len..]) < 4 * steps {
+                examples = padded.insert([examples, &[T::default(); 3]].concat());
             }
-            if expanded {
-                catalog::u8_expansion_energy(&job, &NO_TEMPLATE, &mut energies);
-            }
-            (job.piece, job.energies) = (kernel.joiner.first_piece(job.window, false), &energies);
+            let examples = Placements::vectors(examples, rows, len);
+            comparison.find_energies(backend, &examples, &mut energies, &mut []);
             for group in (0..nearest.len()).step_by(GROUP) {
                 let count = GROUP.min(nearest.len() - group);
-                let (words, step) =
-                    (&bank[group / BLOCK * block_words..], count.next_multiple_of(BLOCK));
-                job.response_step = step;
-                kernel.joiner.run(
-                    &mut job,
-                    &mut responses[..rows * step],
-                    spare,
-                    |job, responses| {
-                        (kernel.blocks)(job, &Blocks { words, block_words, count }, responses)
-                    },
+                let templates =
+                    Templates::blocks(&bank[group / BLOCK * block_words..], steps, count);
+                comparison.compare(
+                    backend,
+                    &examples,
+                    &templates,
+                    Room { responses, spare, energies: &energies },
                 );
                 for block in (group..group + count).step_by(BLOCK) {
                     let sieve = &mut sieves[block / BLOCK];
-                    if !sieve.sift(backend, margin, &responses[block - group..], [rows, step]) {
+                    if !sieve.sift(backend, &responses[block - group..], rows, templates.depth()) {
                         continue;
                     }
                     for (lane, best) in best[block..].iter_mut().take(BLOCK).enumerate() {
@@ -162,30 +155,5 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
             *nearest = Some(self.neighbour(index, screen.separation(rank)));
         }
         Ok(())
-    }
-}
-
-/// A screen's comparison, for blocks of queries.
-struct Blockwise<'a> {
-    kernel: Kernel,
-    parameters: Parameters<'a>,
-    margin: Margin,
-    /// Whether the kernel needs the examples' energies and the queries' headers.
-    expanded: bool,
-}
-
-impl<'a> Blockwise<'a> {
-    fn new<T: Pixel>(screen: &Screen<'a, T>, len: usize) -> Self {
-        let Choice { kernel, parameters, readout } = screen.choice;
-        let squares = readout.integer && readout.root == Root::Square;
-        let shift = if squares { shift_for(len, EXACT_SQUARES) } else { 0 };
-        let expanded = squares && shift == 0 && parameters.weights.is_empty();
-        Self {
-            kernel: if expanded { catalog::U8_EXPANDED_SQUARE } else { kernel },
-            parameters: Parameters { shift, ..parameters },
-            // Each piece of a shifted sum is rounded up.
-            margin: if shift > 0 { Margin::integers(1 << shift) } else { screen.margin },
-            expanded,
-        }
     }
 }

@@ -7,7 +7,7 @@ use bytemuck::{must_cast_slice, must_cast_slice_mut};
 use super::math::{decay_exponent, exp2, layer_exp2, map, sigmoid_of_decay};
 use crate::simd::{Backend, Simd, dispatch};
 
-/// The function that a [cell](crate::Cells) applies to a response `x`, its offset added.
+/// The function that a [cell](crate::Cells) applies to `x`, a response less its threshold.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Activation<'a> {
@@ -68,18 +68,16 @@ pub struct Cell<'a> {
     pub activation: Activation<'a>,
     pub index: usize,
     pub offset: f32,
-    /// If set, the responses have been through [`decays_fused`] or [`decays_alike`] with this offset.
+    /// If set, the responses have been through [`decays`] with this offset.
     pub shared_offset: Option<f32>,
 }
 
-/// Applies `cell` to `responses`. Both slices hold whole vectors. With `FUSED` off, the bits are the
-/// same on every backend.
 #[inline(always)]
-fn activate<S: Simd, const FUSED: bool>(
+fn activate_on<S: Simd, const FUSED: bool>(
     s: S,
     cell: &Cell,
-    responses: &[u32],
-    activated: &mut [u32],
+    responses: &[f32],
+    activated: &mut [f32],
 ) {
     let cell = &{ *cell };
     let (responses, activated): (&[u8], &mut [u8]) =
@@ -127,33 +125,31 @@ fn activate<S: Simd, const FUSED: bool>(
     }
 }
 
-pub fn activate_fused(backend: Backend, cell: &Cell, responses: &[u32], activated: &mut [u32]) {
-    dispatch!(backend, s => activate::<_, true>(s, cell, responses, activated));
-}
-
-pub fn activate_alike(backend: Backend, cell: &Cell, responses: &[u32], activated: &mut [u32]) {
-    dispatch!(backend, s => activate::<_, false>(s, cell, responses, activated));
+/// Applies `cell` to `values`. Both slices hold whole vectors. With `FUSED` off, the bits are the
+/// same on every backend.
+pub fn activate<const FUSED: bool>(
+    backend: Backend,
+    cell: &Cell,
+    values: &[f32],
+    activated: &mut [f32],
+) {
+    dispatch!(backend, s => activate_on::<_, FUSED>(s, cell, values, activated));
 }
 
 #[inline(always)]
 fn on_grid<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
     let rounder = s.splat_f32(((1 << 23) / GRID) as f32);
-    if FUSED { x } else { s.sub_f32(s.add_f32(x, rounder), rounder) }
+    if const { FUSED } { x } else { s.sub_f32(s.add_f32(x, rounder), rounder) }
 }
 
 /// Sigmoids whose offsets lie within this of a shared one, times the gain, can share one exponential:
 /// where that saturates, they all do.
 pub const SHARED_REACH: f32 = 64.0;
 
-macro_rules! decays {
-    ($($name:ident: $fused:literal),*) => {$(
-        /// Replaces each response `x` by `e^(-gain * (x + offset))`.
-        pub fn $name(backend: Backend, gain: f32, offset: f32, responses: &mut [u32]) {
-            let bytes: &mut [u8] = must_cast_slice_mut(responses);
-            dispatch!(backend, s => map!(s, bytes, x => {
-                layer_exp2::<_, $fused>(s, decay_exponent(s, s.add_f32(x, s.splat_f32(offset)), gain))
-            }));
-        }
-    )*};
+/// Replaces each value `x` by `e^(-gain * (x + offset))`.
+pub fn decays<const FUSED: bool>(backend: Backend, gain: f32, offset: f32, values: &mut [f32]) {
+    let bytes: &mut [u8] = must_cast_slice_mut(values);
+    dispatch!(backend, s => map!(s, bytes, x => {
+        layer_exp2::<_, FUSED>(s, decay_exponent(s, s.add_f32(x, s.splat_f32(offset)), gain))
+    }));
 }
-decays!(decays_fused: true, decays_alike: false);

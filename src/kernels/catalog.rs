@@ -1,140 +1,117 @@
-//! Every term in every loop order, compiled once and handed out as function pointers, so that
-//! firmware links only the entries that it names.
+//! Each term on each backend, as function pointers. Only the entries that a program names are compiled.
 
 use super::job::{Blocks, Job, Parameters, Single};
+use super::orders;
 use super::pieces::{self, Joiner};
 use super::terms::*;
-use super::{energy, orders};
 use crate::simd::{Backend, Simd, dispatch};
 
-/// The most bytes that [`Kernel::pair`] takes: as many as every term sums accurately in one piece.
-pub const SHORT_PAIR: usize = 1 << 14;
+pub type BlocksKernel = fn(&Job, &Blocks, &mut [u32]);
+pub type SingleKernel = fn(&Job, &Single, &mut [u32]);
+/// Its word comes as a float, so that it stays in a vector register for the root.
+type PairKernel = fn(&[u8], &[u8], &Parameters) -> f32;
 
-/// A word, held as a float so that it stays in a vector register for the root.
-#[derive(Clone, Copy)]
-pub struct Response(f32);
-
-impl Response {
-    #[inline(always)]
-    pub fn word(self) -> u32 {
-        self.0.to_bits()
-    }
-}
-
-type Pair = fn(&[u8], &[u8], &Parameters) -> Response;
-
-/// One way to compare pixels with templates.
+/// One term, for each layout of templates.
 #[derive(Clone, Copy)]
 pub struct Kernel {
-    pub blocks: fn(&Job, &Blocks, &mut [u32]),
-    pub single: fn(&Job, &Single, &mut [u32]),
-    pub pair: Pair,
+    pub blocks: BlocksKernel,
+    pub single: SingleKernel,
+    pub pair: PairKernel,
     /// `blocks` and `single` sum one piece of a window, and this joins the pieces.
     pub joiner: Joiner,
-}
-
-const fn joiner<T: Term>() -> Joiner {
-    match T::JOIN {
-        _ if T::EXPANDED => pieces::WHOLE,
-        Join::AddFloats => pieces::FLOATS,
-        Join::AddIntegers => pieces::INTEGERS,
-        Join::Larger => pieces::WHOLE,
-        Join::Own => pieces::NORMS,
-    }
 }
 
 /// Choosing a backend here leaves each `pair` a single jump, with no registers to save.
 #[cold]
 #[inline(never)]
-fn first_pair(a: &[u8], b: &[u8], parameters: &Parameters, pair: Pair) -> Response {
+fn first_pair(a: &[u8], b: &[u8], parameters: &Parameters, pair: PairKernel) -> f32 {
     Backend::current();
     pair(a, b, parameters)
 }
 
-macro_rules! catalog {
-    ($($(#[$doc:meta])* $name:ident = $term:ty $(, blocks by $blocks:ty)?;)*) => {$(
-        $(#[$doc])*
-        pub const $name: Kernel = {
-            #[inline(never)]
-            fn blocks(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
-                catalog!(@blocks job, blocks, responses, $($blocks,)? $term)
-            }
-            #[inline(never)]
-            fn single(job: &Job, template: &Single, responses: &mut [u32]) {
-                dispatch!(job.backend, bare s => orders::single::<_, $term>(s, job, template, responses))
-            }
-            #[inline(never)]
-            fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> Response {
-                let Some(backend) = Backend::chosen() else { return first_pair(a, b, parameters, pair) };
-                dispatch!(backend, bare s => s.enter_with(a, b, parameters, #[inline(always)] move |a, b, parameters| {
-                    Response(f32::from_bits(orders::pair::<_, $term>(s, a, b, parameters)))
-                }))
-            }
-            Kernel { blocks, single, pair, joiner: catalog!(@joiner $($blocks,)? $term) }
-        };
-    )*};
-    (@joiner $term:ty $(, $unused:ty)?) => { joiner::<$term>() };
-    (@blocks $job:ident, $blocks:ident, $responses:ident, $term:ty $(, $unused:ty)?) => {
-        dispatch!($job.backend, bare s => orders::blocks::<_, $term>(s, $job, $blocks, $responses))
+/// Never inlined, so that a caller's loop holds one call, and not one for each backend.
+#[inline(never)]
+fn pair_of<T: Term>(a: &[u8], b: &[u8], parameters: &Parameters) -> f32 {
+    let Some(backend) = Backend::chosen() else {
+        return first_pair(a, b, parameters, pair_of::<T>);
     };
+    dispatch!(backend, bare s => s.enter_with(a, b, parameters, #[inline(always)] move |a, b, parameters| {
+        f32::from_bits(orders::pair::<_, T>(s, a, b, parameters))
+    }))
 }
 
-catalog! {
-    F32_ABSOLUTE = Power<1, false>;
-    F32_WEIGHTED_ABSOLUTE = Power<1, true>;
-    F32_SQUARE = Power<2, false>;
-    F32_WEIGHTED_SQUARE = Power<2, true>;
-    F32_CUBE = Power<3, false>;
-    F32_FOURTH = Power<4, false>;
-    F32_LARGEST = Largest<false>;
-    F32_WEIGHTED_LARGEST = Largest<true>;
-    /// Its responses are already rooted.
-    F32_ANY_POWER = AnyPower;
-    F32_PRODUCT = Product;
+macro_rules! catalog {
+    ($($name:ident = $term:ty $(, joined by $joiner:ident)?;)*) => {$(
+        #[allow(dead_code, reason = "no term is needed in every layout")]
+        pub mod $name {
+            use super::*;
 
-    U8_ABSOLUTE = ByteAbsolute<false>;
-    U8_DIRECT_SQUARE = ByteSquare<false>;
-    U8_LARGEST = ByteLargest<false>;
-    /// The weights of this and the next two only say which elements count.
-    U8_MASKED_ABSOLUTE = ByteAbsolute<true>;
-    U8_MASKED_SQUARE = ByteSquare<true>;
-    U8_MASKED_LARGEST = ByteLargest<true>;
-    U8_EXPANDED_BLOCKS = ByteSquare<false>, blocks by ExpandedSquare;
-    U8_PRODUCT = ByteProduct;
-    /// The responses of this and the next four are floats.
-    U8_WEIGHTED_ABSOLUTE = Widened<Power<1, true>, 1>;
-    U8_WEIGHTED_SQUARE = Widened<Power<2, true>, 1>;
-    U8_CUBE = Widened<Power<3, false>, 1>;
-    U8_FOURTH = Widened<Power<4, false>, 1>;
-    U8_ANY_POWER = Widened<AnyPower, 1>;
-}
+            #[cfg_attr(on_demand, inline)]
+            pub fn blocks(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+                orders::blocks::<$term>(job, blocks, responses)
+            }
 
-/// For a window of any size, a piece at a time.
-pub const U8_SQUARE: Kernel = Kernel { blocks: energy::expand_piece, ..U8_DIRECT_SQUARE };
+            #[cfg_attr(on_demand, inline)]
+            pub fn single(job: &Job, template: &Single, responses: &mut [u32]) {
+                orders::single::<$term>(job, template, responses)
+            }
 
-/// It takes a whole window, and its blocks need [`expansion energies`](energy::for_expansion).
-pub const U8_EXPANDED_SQUARE: Kernel =
-    Kernel { single: energy::expand_single, ..U8_EXPANDED_BLOCKS };
+            #[cfg_attr(on_demand, inline)]
+            pub fn screen(job: &Job, query: &Single, responses: &mut [u32]) {
+                orders::screen::<$term>(job, query, responses)
+            }
 
-macro_rules! singles {
-    ($order:ident: $($name:ident = $term:ty;)*) => {$(
-        pub fn $name(job: &Job, template: &Single, responses: &mut [u32]) {
-            dispatch!(job.backend, bare s => orders::$order::<_, $term>(s, job, template, responses))
+            #[cfg_attr(on_demand, inline)]
+            pub fn pair(a: &[u8], b: &[u8], parameters: &Parameters) -> f32 {
+                pair_of::<$term>(a, b, parameters)
+            }
+
+            $(pub const KERNEL: Kernel = Kernel { blocks, single, pair, joiner: pieces::$joiner };)?
         }
     )*};
 }
 
-singles! { single:
-    f32_energy = Energy;
-    u8_energy = ByteSquare<false, true, false>;
-    u8_expansion_energy = ByteSquare<false, true, true>;
-    u8_masked_energy = ByteSquare<true, true, false>;
-    u8_expansion_product = ExpandedSquare<false>;
+catalog! {
+    f32_absolute = Power<1, false>, joined by FLOATS;
+    f32_square = Power<2, false>, joined by POWERS;
+    f32_cube = Power<3, false>, joined by POWERS;
+    f32_fourth = Power<4, false>, joined by POWERS;
+    f32_largest = Largest<false>, joined by WHOLE;
+    f32_weighted_absolute = Power<1, true>, joined by FLOATS;
+    f32_weighted_square = Power<2, true>, joined by POWERS;
+    f32_weighted_largest = Largest<true>, joined by WHOLE;
+    f32_any_power = AnyPower, joined by NORMS;
+    f32_product = Product, joined by FLOATS;
+
+    u8_absolute = ByteAbsolute<false>, joined by INTEGERS;
+    u8_square = ByteSquare<false>;
+    u8_largest = ByteLargest<false>, joined by WHOLE;
+    u8_product = ByteProduct, joined by INTEGERS;
+    // The weights only say which elements count.
+    u8_masked_absolute = ByteAbsolute<true>, joined by INTEGERS;
+    u8_masked_square = ByteSquare<true>, joined by INTEGERS;
+    u8_masked_largest = ByteLargest<true>, joined by WHOLE;
+    // The responses are floats.
+    u8_cube = Widened<Power<3, false>, 1>, joined by WIDENED;
+    u8_fourth = Widened<Power<4, false>, 1>, joined by WIDENED;
+    u8_weighted_absolute = Widened<Power<1, true>, 1>, joined by WIDENED;
+    u8_weighted_square = Widened<Power<2, true>, 1>, joined by WIDENED;
+    u8_any_power = Widened<AnyPower, 1>, joined by WIDENED_NORMS;
     u16_any_power = Widened<AnyPower, 2>;
+
+    // The parts of cosines and of expanded squares.
+    f32_energy = Multiply<true>;
+    u8_energy = ByteSquare<false, true, false>;
+    u8_masked_energy = ByteSquare<true, true, false>;
+    u8_expansion_energy = ByteSquare<false, true, true>;
+    u8_expansion_product = ExpandedSquare<false>;
+    u8_expanded_square = ExpandedSquare;
 }
 
-singles! { running:
-    u8_running_energy = ByteSquare<false, true, false>;
-    u8_running_expansion_energy = ByteSquare<false, true, true>;
-    u8_running_product = ByteProduct;
-}
+/// No bank holds `u16`, and no such pair is short.
+pub const U16_ANY_POWER: Kernel = Kernel {
+    blocks: |_, _, _| unreachable!(),
+    single: u16_any_power::single,
+    pair: |_, _, _| unreachable!(),
+    joiner: pieces::WIDENED_NORMS,
+};

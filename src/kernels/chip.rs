@@ -4,13 +4,13 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::fold::Fold;
 use super::job::{BLOCK, Blocks, Job};
-use crate::simd::chip::{Block, Chip, PANEL_STEPS, Strip, Strips, Sweep, Tiles};
+use crate::simd::chip::{Block, Chip, PANEL_STEPS, Pass, Strip, Strips, Tiles};
 
 /// Squared distances by expansion, or else products with signed templates, a panel at a time: each
 /// is made ready once and then serves all placements.
 #[inline(never)]
 pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
-    let Job { placements: grid, piece, response_step, .. } = job;
+    let Job { grid, piece, response_step, .. } = job;
     // Rows that follow each other evenly are one.
     let joined = grid.row_pitch == grid.columns * grid.column_pitch;
     let (rows, count) = if joined { (1, grid.count()) } else { (grid.rows, grid.columns) };
@@ -20,7 +20,7 @@ pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mu
         let words: &[Block] = blocks.words[block * blocks.block_words..].as_chunks().0;
         let mut steps = &words[1 + first_step..][..piece.lines * piece.steps];
         let mut header = Some(if DISTANCE { &words[0] } else { &[0; BLOCK] });
-        let (mut line, mut step) = (piece.first_line * grid.line_stride + 4 * piece.first_step, 0);
+        let (mut line, mut step) = (piece.corner(grid.line_stride), 0);
         while !steps.is_empty() {
             let (corner, mut offsets) = (line + 4 * step, [0; PANEL_STEPS]);
             let taken = steps.split_off(..steps.len().min(PANEL_STEPS)).unwrap_or_default();
@@ -37,7 +37,7 @@ pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mu
             let [_, offsets @ ..] = offsets;
             for row in 0..rows {
                 let energies = if DISTANCE { &job.energies[row * count..] } else { &[] };
-                let sweep = Sweep {
+                let pass = Pass {
                     count,
                     pixels: &grid.bytes[row * grid.row_pitch + corner..],
                     pitch: grid.column_pitch,
@@ -46,7 +46,7 @@ pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mu
                     sums_step: *response_step,
                     start: header.map(|header| (header, energies)),
                 };
-                Chip::multiply::<DISTANCE>(&panel, sweep);
+                Chip::multiply::<DISTANCE>(&panel, pass);
             }
             header = None;
         }
@@ -64,7 +64,7 @@ fn fill_short_panel<const DISTANCE: bool>(steps: &[Block], panel: &mut <Chip as 
 /// Squared distances in the least code, for windows too large to expand.
 #[inline]
 pub fn squares(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
-    let Job { placements: grid, window, piece, .. } = job;
+    let Job { grid, window, piece, .. } = job;
     let (first_byte, line_steps) = (4 * piece.first_step, window.steps_per_line());
     for response in 0..grid.count() * blocks.count {
         let (place, template) = (response / blocks.count, response % blocks.count);

@@ -71,6 +71,7 @@ impl Reduction<1, 2> for AddBytes {
 }
 
 /// Folds bytes into `u16` sums, so the target's runs are twice as long as the source's.
+#[cfg_attr(on_demand, inline)]
 pub fn add_bytes(fold: &Fold, source: &[u8], target: &mut [u8]) {
     dispatch!(fold.backend, s => run::<_, _, 1, 2>(s, AddBytes, fold, source, target));
 }
@@ -102,6 +103,7 @@ impl Divisor {
 }
 
 /// Fills `means` from the `u16` at the start of `sums`.
+#[cfg_attr(on_demand, inline)]
 pub fn means(backend: Backend, divisor: Divisor, sums: &[u8], means: &mut [u8]) {
     dispatch!(backend, s => narrow_quotients(s, divisor, sums, means));
 }

@@ -1,4 +1,4 @@
-//! What a comparison kernel is asked to do.
+//! What a comparison kernel is asked to do, in bytes and words.
 
 use crate::simd::{Axis, Backend};
 
@@ -17,11 +17,12 @@ pub fn shift_for(len: usize, exact: usize) -> u32 {
     len.div_ceil(exact).next_power_of_two().ilog2()
 }
 
-/// A grid of places at which a window is laid on a map. All distances are in bytes.
+/// The places at which a window is laid on a map. All distances are in bytes.
 #[derive(Clone, Copy)]
-pub struct Placements<'a> {
-    /// The map, from the first placement's corner on.
+pub struct Grid<'a> {
+    /// The map, from the first placement's corner on, and its size before any was cut off.
     pub bytes: &'a [u8],
+    pub map_bytes: usize,
     /// From one line of the map to the next.
     pub line_stride: usize,
     pub rows: usize,
@@ -30,16 +31,26 @@ pub struct Placements<'a> {
     pub column_pitch: usize,
 }
 
-impl Placements<'_> {
+impl Grid<'_> {
     #[inline]
     pub fn count(&self) -> usize {
         self.rows * self.columns
     }
 
-    /// The grid's `rows` rows from `first` on.
+    /// From a row's first placement to its last.
     #[inline]
-    pub fn band(&self, first: usize, rows: usize) -> Self {
+    pub fn row_span(&self) -> usize {
+        (self.columns - 1) * self.column_pitch
+    }
+
+    #[inline]
+    pub fn rows(&self, first: usize, rows: usize) -> Self {
         Self { bytes: &self.bytes[first * self.row_pitch..], rows, ..*self }
+    }
+
+    #[inline]
+    pub fn columns(&self, first: usize, columns: usize) -> Self {
+        Self { bytes: &self.bytes[first * self.column_pitch..], columns, ..*self }
     }
 }
 
@@ -57,6 +68,14 @@ pub struct Piece {
     pub lines: usize,
     pub first_step: usize,
     pub steps: usize,
+}
+
+impl Piece {
+    /// Where it starts, in a window whose lines are this many bytes apart.
+    #[inline(always)]
+    pub const fn corner(self, line_stride: usize) -> usize {
+        self.first_line * line_stride + 4 * self.first_step
+    }
 }
 
 impl Window {
@@ -130,7 +149,7 @@ impl Parameters<'_> {
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub backend: Backend,
-    pub placements: Placements<'a>,
+    pub grid: Grid<'a>,
     pub window: Window,
     /// The part of the window that a kernel sums; see [`pieces`](super::pieces).
     pub piece: Piece,
@@ -138,8 +157,8 @@ pub struct Job<'a> {
     /// Each placement's [energy](super::energy), for the kernels that ask for it; else empty.
     pub energies: &'a [u32],
     pub response_step: usize,
-    /// The frames of a [`Single`], and the bytes between them. Their responses follow each other.
-    pub frames: Axis,
+    /// The poses of a [`Single`], and the bytes between them. Their responses follow each other.
+    pub poses: Axis,
 }
 
 impl<'a> Job<'a> {
@@ -147,19 +166,19 @@ impl<'a> Job<'a> {
     #[inline]
     pub fn new(
         backend: Backend,
-        placements: Placements<'a>,
+        grid: Grid<'a>,
         window: Window,
         parameters: &'a Parameters<'a>,
     ) -> Self {
         Self {
             backend,
-            placements,
+            grid,
             window,
             piece: window.first_piece(usize::MAX),
             parameters,
             energies: &[],
             response_step: 1,
-            frames: (1, 0),
+            poses: (1, 0),
         }
     }
 }
@@ -174,10 +193,50 @@ pub struct Blocks<'a> {
     pub count: usize,
 }
 
-/// One template, stored line by line.
+impl Blocks<'_> {
+    #[inline(always)]
+    pub fn moved(self, bytes: usize) -> Self {
+        Self { words: &self.words[bytes / 4..], ..self }
+    }
+}
+
+/// One template, stored line by line. With a stride of 0, all its lines are the first.
 #[derive(Clone, Copy)]
 pub struct Single<'a> {
     pub bytes: &'a [u8],
     pub line_stride: usize,
     pub header: u32,
+}
+
+impl Single<'_> {
+    /// For the terms that read no template.
+    pub const NONE: Self = Self { bytes: &[], line_stride: 0, header: 0 };
+}
+
+/// The two ways in which templates lie in memory.
+#[derive(Clone, Copy)]
+pub enum Layout<'a> {
+    Blocks(Blocks<'a>),
+    Single(Single<'a>),
+}
+
+impl Layout<'_> {
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        if let Self::Blocks(blocks) = self { blocks.count.next_multiple_of(BLOCK) } else { 1 }
+    }
+
+    /// The pose that lies `bytes` further on in a bank, where a single's header follows its lines.
+    #[inline(always)]
+    pub fn moved(self, bytes: usize, window: Window) -> Self {
+        match self {
+            Self::Blocks(blocks) => Self::Blocks(blocks.moved(bytes)),
+            Self::Single(Single { bytes: all, line_stride, .. }) => {
+                let bytes = &all[bytes..];
+                let header =
+                    bytemuck::pod_read_unaligned(&bytes[window.lines * line_stride..][..4]);
+                Self::Single(Single { bytes, line_stride, header })
+            }
+        }
+    }
 }

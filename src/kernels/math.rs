@@ -5,7 +5,7 @@
 
 use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
-use crate::simd::Simd;
+use crate::simd::{BASELINE, CHIP, Simd, for_each_below};
 
 /// Minimax fit of `(2^f - 1) / f` on -1/2..1/2; relative error of `2^f` 9.2e-8.
 #[allow(clippy::approx_constant)]
@@ -34,7 +34,7 @@ pub fn mul_add<S: Simd, const FUSED: bool>(
     b: S::Vector,
     c: S::Vector,
 ) -> S::Vector {
-    if FUSED { s.mul_add_f32(a, b, c) } else { s.add_f32(s.mul_f32(a, b), c) }
+    if const { FUSED } { s.mul_add_f32(a, b, c) } else { s.add_f32(s.mul_f32(a, b), c) }
 }
 
 #[cfg_attr(optimised, inline(always))]
@@ -49,9 +49,9 @@ fn polynomial<S: Simd, const FUSED: bool, const N: usize>(
     factors: [f32; N],
 ) -> S::Vector {
     let mut sum = s.splat_f32(factors[N - 1]);
-    for power in 1..N {
+    for_each_below!(1 2 3 4 5 6 7; N, power => {
         sum = mul_add::<S, FUSED>(s, sum, x, s.splat_f32(factors[N - 1 - power]));
-    }
+    });
     sum
 }
 
@@ -70,7 +70,7 @@ pub fn exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
 /// [`exp2`] for cells and soft pooling: as accurate with `FUSED`, and coarse for `u8` without.
 #[cfg_attr(optimised, inline(always))]
 pub fn layer_exp2<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
-    if FUSED {
+    if const { FUSED } {
         return exp2::<S, true>(s, x);
     }
     let [scale, fraction] = split_exponent(s, x);
@@ -185,7 +185,7 @@ pub fn any_root<S: Simd>(s: S, x: S::Vector, p: f32) -> S::Vector {
 }
 
 /// Chains that [`map`] interleaves. A CPU that runs in order gains nothing from it.
-pub const CHAINS: usize = if cfg!(portable_backend) { 4 } else { 1 };
+pub const CHAINS: usize = if CHIP { 1 } else { 4 };
 
 /// `map!(s, from => to, x => result)` writes `result` for each word `x` of the bytes `from`, and
 /// `map!(s, bytes, x => result)` does so in place. Within `result`, `s` may be wider than outside.
@@ -207,7 +207,7 @@ macro_rules! map {
                 at += bytes_of($s);
             }
         }
-        while CHAINS > 1 && at < $from.len() {
+        while const { CHAINS > 1 } && at < $from.len() {
             let len = ($from.len() - at).min(bytes_of($s));
             let $x = $s.load_first(&$from[at..], len);
             let (result, target) = ($result, &mut $to[at..][..len]);
@@ -246,10 +246,18 @@ pub fn scale_for_squares(magnitude: f32) -> f32 {
     f32::from_bits((2 * 127 + 30 - (magnitude.to_bits() >> 23)).min(254) << 23)
 }
 
-/// Kahan's compensated sum, whose error does not grow with the number of terms.
+/// Kahan's compensated sum: adds `rest` to `total`, and leaves in `rest` what that addition lost.
+/// Terms are added to `rest`, one or a few between calls; the error then does not grow with their number.
+#[cfg_attr(optimised, inline(always))]
+pub fn compensate<S: Simd>(s: S, [rest, total]: [S::Vector; 2]) -> [S::Vector; 2] {
+    let sum = s.add_f32(rest, total);
+    [s.sub_f32(rest, s.sub_f32(sum, total)), sum]
+}
+
+/// A [compensated](compensate) sum of scalars.
 pub fn careful_sum(terms: impl Iterator<Item = f32>) -> f32 {
-    let add = |(total, lost): (f32, f32), term: f32| {
-        (total + (term - lost), total + (term - lost) - total - (term - lost))
-    };
-    terms.fold((0.0, 0.0), add).0
+    let s = BASELINE;
+    let add =
+        |[rest, total]: [_; 2], term| compensate(s, [s.add_f32(rest, s.splat_f32(term)), total]);
+    f32::from_bits(s.first_lane(terms.fold([s.zero(); 2], add)[1]))
 }

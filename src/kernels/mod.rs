@@ -1,28 +1,60 @@
 //! The operations that layers are made of. Safe, generic over lanes, each written once.
 //!
-//! Kernels take bytes and 32-bit words and trust their caller's shapes; the modules above check
-//! them. Each is compiled here, once per backend, so callers' builds do not repeat the work.
+//! The front takes typed slices: a [`Comparison`] of [`Placements`] with [`Templates`] gives
+//! [`Response`]s, which a [`Readout`] turns into values. Behind it, data is bytes and lanes. Kernels
+//! trust their caller's shapes; the modules above check them.
+//!
+//! Each entry point is marked `cfg_attr(on_demand, inline)`, so that on a host it is compiled only
+//! by a crate that names it. `if const` keeps a caller from naming those that its types rule out.
 
 // An index loop over a constant range unrolls into registers; an iterator may not be inlined.
 #![allow(clippy::needless_range_loop)]
 
-pub(crate) mod activate;
-pub(crate) mod boxes;
-pub(crate) mod catalog;
+// Comparing, from the lanes up to the front.
+mod job;
+mod terms;
+
 mod chip;
-pub(crate) mod elastic;
-pub(crate) mod elementwise;
-pub(crate) mod energy;
+mod orders;
+mod pieces;
+
+mod catalog;
+
+mod energy;
+mod expansion;
+
+mod compare;
+mod operands;
+#[cfg(feature = "std")]
+mod pack;
+mod select;
+
+pub(crate) use crate::simd::Response;
+pub(crate) use compare::{Comparison, Room};
+pub(crate) use energy::Energy;
+pub(crate) use job::{BLOCK, EXACT_SQUARES, STACKED_ROWS, Window};
+pub(crate) use operands::{Patch, Placements, Templates};
+pub(crate) use pieces::spare_planes;
+pub(crate) use readout::{Readout, Root};
+pub(crate) use select::{Exponent, Weighting};
+
+// Pooling.
+pub(crate) mod boxes;
 pub(crate) mod fold;
 pub(crate) mod halves;
-pub(crate) mod job;
+mod pick;
+pub(crate) mod soft;
+pub(crate) mod thin;
+
+// Lane by lane.
+pub(crate) mod activate;
+pub(crate) mod elementwise;
 pub(crate) mod math;
-mod orders;
-pub(crate) mod pieces;
 pub(crate) mod readout;
 pub(crate) mod scan;
+
+// For one caller each.
+pub(crate) mod elastic;
+pub(crate) mod overlay;
 pub(crate) mod search;
 pub(crate) mod sieve;
-pub(crate) mod soft;
-mod terms;
-pub(crate) mod thin;

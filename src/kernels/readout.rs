@@ -4,7 +4,9 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
 use super::math::{CHAINS, map, root, whole_root};
 use crate::simd::chip::{Chip, Tiles};
-use crate::simd::{Backend, Lattice, LatticeMut, MAX_LANES, Simd, Unrolled, dispatch, sqrt};
+use crate::simd::{
+    Backend, CHIP, Lattice, LatticeMut, MAX_LANES, Response, Simd, Unrolled, dispatch, sqrt,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Root {
@@ -14,10 +16,10 @@ pub enum Root {
     Fourth,
 }
 
-/// A word stands for `root(word * 2^shift * scale / count) / full_scale`.
+/// A response stands for `root(word * 2^shift * scale / count) / full_scale`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Readout {
-    /// Whether words are `i32`, not `f32`.
+    /// Whether responses are integer sums.
     pub integer: bool,
     pub shift: u32,
     pub scale: f32,
@@ -28,7 +30,7 @@ pub struct Readout {
 }
 
 impl Readout {
-    /// Words that are their own values.
+    /// Responses that are their own values.
     pub const PLAIN: Self =
         Self { integer: false, shift: 0, scale: 1.0, count: 1, root: Root::None, full_scale: 1.0 };
 
@@ -67,20 +69,21 @@ impl Readout {
     }
 }
 
-/// Replaces words by their values.
-pub fn decode(backend: Backend, readout: &Readout, words: &mut [u32]) {
-    let (readout, bytes) = (*readout, cast_slice_mut::<u32, u8>(words));
+/// Replaces responses by their values.
+#[cfg_attr(on_demand, inline)]
+pub fn decode(backend: Backend, readout: &Readout, responses: &mut [Response]) {
+    let (readout, bytes) = (*readout, cast_slice_mut::<_, u8>(responses));
     dispatch!(backend, s => map!(s, bytes, words => readout.values(s, words)));
 }
 
-/// Pooled words on their way to a row of the output: the first `channels` of each cell's `depth`
-/// words go to every `target_step`-th element.
+/// Pooled responses on their way to a row of the output: the first `channels` of each site's `depth`
+/// go to every `target_step`-th element.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub backend: Backend,
     pub readout: &'a Readout,
-    pub words: &'a [u32],
-    pub cells: usize,
+    pub responses: &'a [Response],
+    pub sites: usize,
     pub depth: usize,
     pub channels: usize,
     pub target_step: usize,
@@ -88,7 +91,7 @@ pub struct Row<'a> {
 
 pub type Writer<O> = fn(&Row, &mut [O]);
 
-/// How one kind of word becomes fixed-point output.
+/// How one kind of response becomes fixed-point output.
 #[derive(Clone, Copy)]
 pub struct Writers {
     pub bytes: Writer<u8>,
@@ -128,13 +131,17 @@ impl Narrow for u32 {
 #[inline(always)]
 fn store<S: Simd, O: Narrow>(s: S, lanes: S::Vector, target: &mut [O]) {
     let target = must_cast_slice_mut(target);
-    if size_of::<O>() == 1 { s.store_narrowed(lanes, target) } else { s.store(lanes, target) }
+    if const { size_of::<O>() == 1 } {
+        s.store_narrowed(lanes, target)
+    } else {
+        s.store(lanes, target)
+    }
 }
 
 #[inline(always)]
 fn store_first<S: Simd, O: Narrow>(s: S, lanes: S::Vector, target: &mut [O]) {
     let target = must_cast_slice_mut(target);
-    if size_of::<O>() == 1 {
+    if const { size_of::<O>() == 1 } {
         s.store_first_narrowed(lanes, target)
     } else {
         s.store_first(lanes, target)
@@ -160,21 +167,22 @@ fn write<S: Simd, O: Narrow>(
     convert: impl Fn(S::Vector) -> S::Vector,
     convert_several: impl Fn([S::Vector; CHAINS]) -> [S::Vector; CHAINS],
 ) {
-    let Row { words, cells, depth, channels, target_step, .. } = *row;
-    if const { S::LANES == 1 } {
-        for cell in 0..cells {
-            let words = &words[cell * depth..][..channels];
-            for (word, element) in words.iter().zip(&mut target[cell * target_step..][..channels]) {
+    let Row { sites, depth, channels, target_step, .. } = *row;
+    let words: &[u32] = bytemuck::must_cast_slice(row.responses);
+    if const { CHIP } {
+        for site in 0..sites {
+            let words = &words[site * depth..][..channels];
+            for (word, element) in words.iter().zip(&mut target[site * target_step..][..channels]) {
                 *element = O::from_lane(s.first_lane(convert(s.splat(*word))));
             }
         }
         return;
     }
-    // Cells that touch, or have one channel, are one run, so that they fill the lanes.
+    // Sites that touch, or have one channel, are one run, so that they fill the lanes.
     let (runs, len, spacing) = match depth {
-        _ if depth == channels && depth == target_step => (1, cells * depth, 1),
-        1 => (1, cells, target_step),
-        _ => (cells, channels, 1),
+        _ if depth == channels && depth == target_step => (1, sites * depth, 1),
+        1 => (1, sites, target_step),
+        _ => (sites, channels, 1),
     };
     let stores_lanes = spacing == 1 && size_of::<O>() != 2;
     let whole = if stores_lanes { len / S::LANES * S::LANES } else { 0 };
@@ -184,7 +192,7 @@ fn write<S: Simd, O: Narrow>(
             let mut target = LatticeMut::new(&mut target[$start..], $axes(target_step), $len);
             while words.left(0) > 0 {
                 let (mut words, mut target) = (words.take(0), target.take(0));
-                while CHAINS > 1 && words.left(1) >= CHAINS {
+                while words.left(1) >= CHAINS {
                     // One check for all, since a branch between the chains would part them.
                     let (mut vectors, mut target) =
                         ([s.zero(); CHAINS], target.take_several(1, CHAINS));
@@ -202,14 +210,14 @@ fn write<S: Simd, O: Narrow>(
             }
         }};
     }
-    if whole > 0 {
-        // A cell is at most a few vectors, so with several cells those make the inner loop.
+    if const { size_of::<O>() != 2 } && whole > 0 {
+        // A site is at most a few vectors, so with several sites those make the inner loop.
         let vectors = (whole / S::LANES, S::LANES);
         let axes =
             |cell_step| if runs > 1 { [vectors, (runs, cell_step)] } else { [(1, 0), vectors] };
         convert_all!(0, axes, S::LANES, store);
     }
-    if S::LANES > 1 && stores_lanes && runs > 1 {
+    if const { size_of::<O>() != 2 } && stores_lanes && runs > 1 {
         if whole < len {
             convert_all!(whole, |cell_step| [(1, 0), (runs, cell_step)], len - whole, store_first);
         }
@@ -234,11 +242,13 @@ fn write<S: Simd, O: Narrow>(
     }
 }
 
+#[cfg_attr(on_demand, inline)]
 pub fn reals(row: &Row, target: &mut [f32]) {
     let (readout, target) = (*row.readout, cast_slice_mut::<f32, u32>(target));
     write_each!(row => target, s, words => readout.values(s, words));
 }
 
+#[cfg_attr(on_demand, inline)]
 pub fn sums(row: &Row, target: &mut [i32]) {
     let target = cast_slice_mut::<i32, u32>(target);
     write_each!(row => target, s, words => words);
@@ -253,18 +263,22 @@ fn rounded<O: Narrow>(row: &Row, target: &mut [O], full_scale: f32) {
     });
 }
 
+#[cfg_attr(on_demand, inline)]
 fn rounded_u8(row: &Row, target: &mut [u8]) {
     rounded(row, target, 255.0);
 }
 
+#[cfg_attr(on_demand, inline)]
 fn rounded_u16(row: &Row, target: &mut [u16]) {
     rounded(row, target, 65535.0);
 }
 
+#[cfg_attr(on_demand, inline)]
 fn exact_mean_u8(row: &Row, target: &mut [u8]) {
     exact_u8::<false>(row, target);
 }
 
+#[cfg_attr(on_demand, inline)]
 fn exact_root_u8(row: &Row, target: &mut [u8]) {
     exact_u8::<true>(row, target);
 }
@@ -273,9 +287,8 @@ fn exact_root_u8(row: &Row, target: &mut [u8]) {
 #[inline(always)]
 fn exact_u8<const ROOT: bool>(row: &Row, target: &mut [u8]) {
     let divisor = row.readout.divisor();
-    let (sums, sizes) = ((row.words, row.depth), [row.cells, row.channels]);
-    if ROOT && row.backend.is_chip() && Chip::roots(sums, (target, row.target_step), sizes, divisor)
-    {
+    let (sums, sizes) = ((cast_slice(row.responses), row.depth), [row.sites, row.channels]);
+    if const { ROOT && CHIP } && Chip::roots(sums, (target, row.target_step), sizes, divisor) {
         return;
     }
     write_each!(row => target, s, sums => {
@@ -292,13 +305,13 @@ fn exact_u16<const ROOT: bool>(row: &Row, target: &mut [u16]) {
     /// Twice 65535 / 255: the last bit is the one that rounds.
     const GAIN: u64 = 2 * 257;
     let Readout { count, shift, .. } = *row.readout;
-    for cell in 0..row.cells {
-        let sums = &row.words[cell * row.depth..][..row.channels];
-        for (sum, element) in sums.iter().zip(&mut target[cell * row.target_step..]) {
-            let sum = u64::from(*sum) << shift;
+    for site in 0..row.sites {
+        let sums = &row.responses[site * row.depth..][..row.channels];
+        for (sum, element) in sums.iter().zip(&mut target[site * row.target_step..]) {
+            let sum = u64::from(sum.sum() as u32) << shift;
             let doubled = if ROOT {
                 let square = sum * GAIN * GAIN / u64::from(count);
-                if cfg!(portable_backend) { square.isqrt() } else { whole_root(square) as u64 }
+                if CHIP { whole_root(square) as u64 } else { square.isqrt() }
             } else {
                 sum * GAIN / u64::from(count)
             };

@@ -1,8 +1,9 @@
-//! Plain passes over whole rows: checking, widening and `u16` distances.
+//! Plain passes over whole rows: checking, widening, choosing poses, and `u16` distances.
 
-use crate::simd::{Backend, Simd, dispatch};
+use crate::simd::{Backend, Response, Simd, dispatch};
 
 /// The largest magnitude among `values`; infinite or NaN if any of them is.
+#[cfg_attr(on_demand, inline)]
 pub fn magnitude(backend: Backend, values: &[f32]) -> f32 {
     dispatch!(backend, s => largest_bits(s, bytemuck::cast_slice(values)))
 }
@@ -29,15 +30,40 @@ fn largest_bits<S: Simd>(s: S, bytes: &[u8]) -> f32 {
 }
 
 /// Writes each integer as an `f32`, unscaled.
-pub fn widen<T: Copy + Into<f32>>(backend: Backend, integers: &[T], floats: &mut [u32]) {
+pub fn widen<T: Copy + Into<f32>>(backend: Backend, integers: &[T], floats: &mut [f32]) {
     dispatch!(backend, _s => for (integer, float) in integers.iter().zip(floats) {
-        *float = (*integer).into().to_bits();
+        *float = (*integer).into();
+    });
+}
+
+/// Gives every pose of a placement the best one's responses: the least, or else the `LARGEST`.
+/// Each pose has `depth` responses, which are sums if `integer`.
+pub fn spread_best<const LARGEST: bool>(
+    backend: Backend,
+    integer: bool,
+    responses: &mut [Response],
+    [poses, depth]: [usize; 2],
+) {
+    // With a negative float's other bits flipped, floats order as integers do, and need no FPU.
+    let flipped = if integer { 0 } else { i32::MAX };
+    let key = move |response: Response| response.sum() ^ (response.sum() >> 31 & flipped);
+    dispatch!(backend, _s => for placement in responses.chunks_exact_mut(poses * depth) {
+        let (best, others) = placement.split_at_mut(depth);
+        for pose in others.chunks_exact(depth) {
+            for (best, other) in best.iter_mut().zip(pose) {
+                *best = if (key(*other) > key(*best)) == LARGEST { *other } else { *best };
+            }
+        }
+        for pose in others.chunks_exact_mut(depth) {
+            pose.iter_mut().zip(&*best).for_each(|(other, best)| *other = *best);
+        }
     });
 }
 
 /// `u16` distances need 64-bit sums, which the compiler vectorises better than 32-bit lanes could.
 macro_rules! over_u16_differences {
     ($($name:ident($total:ident, $difference:ident) = $next:expr;)*) => {$(
+        #[cfg_attr(on_demand, inline)]
         pub fn $name(backend: Backend, a: &[u16], b: &[u16]) -> u64 {
             dispatch!(backend, _s => {
                 let mut $total = 0u64;

@@ -21,6 +21,7 @@ impl<const FUSED: bool, const ORDER_FREE: bool, const FROM: usize, const TO: usi
     Reduction<FROM, TO> for Soft<FUSED, ORDER_FREE>
 {
     const LIGHT: bool = !ORDER_FREE && FROM == 1;
+    const SLOW: bool = true;
 
     #[inline(always)]
     fn reduce<S: Simd, const N: usize>(
@@ -30,7 +31,7 @@ impl<const FUSED: bool, const ORDER_FREE: bool, const FROM: usize, const TO: usi
     ) -> [[S::Vector; N]; TO] {
         let (count, beta) = (members.count(), members.fold.beta);
         let extremes = extreme(s, members, beta >= 0.0);
-        let others = if ORDER_FREE { extreme(s, members, beta < 0.0) } else { extremes };
+        let others = if const { ORDER_FREE } { extreme(s, members, beta < 0.0) } else { extremes };
         let s = Unrolled::<S, N>(s);
         let rate = s.splat_f32((-beta * LOG2_E).clamp(f32::MIN, f32::MAX));
 
@@ -43,7 +44,9 @@ impl<const FUSED: bool, const ORDER_FREE: bool, const FROM: usize, const TO: usi
                 let mut excess = s.sub_f32(member[0], extremes);
                 let factor = layer_exp2::<_, FUSED>(s, s.mul_f32(excess, rate));
                 let mut weight = factor;
-                if let [_, row_weight, row_excess] = member[..] {
+                if const { FROM == PLANES }
+                    && let [_, row_weight, row_excess] = member[..]
+                {
                     excess = mul_add::<_, FUSED>(s, excess, row_weight, row_excess);
                     weight = s.mul_f32(factor, row_weight);
                 }
@@ -89,6 +92,7 @@ fn extreme<S: Simd, const N: usize, const FROM: usize>(
 macro_rules! folders {
     ($($(#[$doc:meta])* $name:ident = $reduction:expr, $from:tt to $to:tt;)*) => {$(
         $(#[$doc])*
+        #[cfg_attr(on_demand, inline)]
         pub fn $name(fold: &Fold, source: &[u8], target: &mut [u8]) {
             dispatch!(fold.backend, s => run::<_, _, $from, $to>(s, $reduction, fold, source, target));
         }
@@ -99,11 +103,11 @@ folders! {
     across = Soft::<true, false>, 1 to PLANES;
     down = Soft::<true, false>, PLANES to 1;
     /// The same bits on every backend.
-    across_alike = Soft::<false, false>, 1 to PLANES;
+    across_reproducibly = Soft::<false, false>, 1 to PLANES;
     /// The same bits on every backend and for any order of the members.
     across_in_any_order = Soft::<false, true>, 1 to PLANES;
     /// Joins partial results into one.
     merge = Soft::<true, false>, PLANES to PLANES;
-    merge_alike = Soft::<false, false>, PLANES to PLANES;
-    down_alike = Soft::<false, false>, PLANES to 1;
+    merge_reproducibly = Soft::<false, false>, PLANES to PLANES;
+    down_reproducibly = Soft::<false, false>, PLANES to 1;
 }

@@ -1,7 +1,7 @@
 //! Thresholds and gain from data.
 
 use super::{
-    Area, Cells, Encoder, Global, Layer, Mean, OptionalCells, PixelOf, Pool, Pooling, Tuning,
+    Area, Cells, Encoder, Global, Layer, Mean, OptionalCells, PixelOf, Pool, Statistic, Tuning,
 };
 use crate::error::{Error, Result, ensure};
 use crate::kernels::activate::Activation;
@@ -16,7 +16,7 @@ impl<B, M, K, A, C, const DENSE: bool> Layer<B, M, Pool<K, A>, C, DENSE>
 where
     B: AsBank,
     M: Tuning<B::Coefficient> + Copy,
-    K: Into<Pooling> + Copy,
+    K: Statistic,
     A: Area,
     C: OptionalCells,
 {

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result, ensure, within};
 use crate::kernels::activate::{Activation, Cell, SHARED_REACH};
 
-/// `count` cells per template; cell `n` responds with `activation(x + first_offset + n * spacing)`.
+/// `count` cells per template; cell `n` responds with `activation(x - threshold(n))`.
 ///
 /// With a sigmoid or a step and [`Mean`](crate::Mean) pooling, they are a cumulative histogram of
 /// the responses `x`. In `u8` layers, sigmoids and Gaussians are rounded to multiples of 1/4096,
@@ -12,8 +12,8 @@ use crate::kernels::activate::{Activation, Cell, SHARED_REACH};
 /// ```
 /// use ventral::{Activation, Cells};
 ///
-/// let cells = Cells::spanning(Activation::Sigmoid { gain: 4.0 }, -2.0, 2.0, 5);
-/// assert_eq!(cells.offset(1), -1.0);
+/// let cells = Cells::spanning(Activation::Sigmoid { gain: 4.0 }, -0.0, -2.0, 5);
+/// assert_eq!(cells.threshold(1), 0.5);
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Cells<'a> {
@@ -45,6 +45,11 @@ impl<'a> Cells<'a> {
     /// The powers 1 to `count`, whose means are the raw moments.
     pub const fn moments(count: usize) -> Self {
         Self { count, ..Self::single(Activation::Powers) }
+    }
+
+    /// The response at which cell `index` turns on.
+    pub const fn threshold(&self, index: usize) -> f32 {
+        -self.offset(index)
     }
 
     /// What cell `index` adds to the response.

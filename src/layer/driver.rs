@@ -5,55 +5,57 @@ use core::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::cells::Cells;
+use super::cells::{Cells, OptionalCells};
 use super::plan::Sizes;
 use super::pooler::{Folders, Members, Pooler, check_sum};
-use super::pooling::Pooling;
-use super::tuning::Comparison;
+use super::pooling::{Pooling, Statistic};
+use super::tuning::Tuning;
 use crate::element::{Coefficient, Kind, Pixel};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::activate::{self, Activation, GRID};
-use crate::kernels::job::{BLOCK, Job, Placements};
-use crate::kernels::readout::{self, Readout, Row, Writers};
-use crate::kernels::scan;
+use crate::kernels::readout::{self, Row, Writers};
+use crate::kernels::{BLOCK, Comparison, Energy, Patch, Placements, Readout, Response, Room, scan};
 use crate::map::MapView;
 use crate::memory::Arena;
 use crate::simd::Backend;
-use crate::templates::{Bank, Group};
+use crate::templates::Bank;
 
-/// Takes rows of the output, their first channel, and the words for them.
+/// Takes rows of the output, their first channel, and the responses for them.
 pub(super) type Sink<'a> = dyn FnMut(Range<usize>, usize, &Row) + 'a;
 
-type Activate = fn(&mut Rows, usize, &mut [u32], usize) -> Result<()>;
+type Activate = fn(&mut Rows, usize, &mut [f32], usize) -> Result<()>;
+type SpreadBest = fn(Backend, bool, &mut [Response], [usize; 2]);
 
-/// The kernels of one call.
+/// The kernels of one call, after the comparison.
 pub(super) struct Stages<'a> {
     backend: Backend,
-    comparison: &'a Comparison<'a>,
+    /// Leaves each template its best pose, where the pooling would not.
+    best_pose: Option<SpreadBest>,
     /// Turns responses into their values, where cells or pooling need those. A minimum or maximum
     /// can pool the sums, and take far fewer roots afterwards.
-    decode: Option<fn(Backend, &Readout, &mut [u32])>,
+    decode: Option<fn(Backend, &Readout, &mut [Response])>,
     cells: Option<(&'a Cells<'a>, Activate)>,
     pooling: Pooling,
     members: usize,
     folders: Folders,
-    /// What pooled words mean.
+    /// What pooled responses mean.
     pub readout: Readout,
     pub writers: Writers,
 }
 
 impl<'a> Stages<'a> {
+    /// For `f32` responses up to `reach`. The types rule out kernels, so that those are not compiled.
     #[inline(always)]
-    pub fn new<T: Pixel>(
+    pub fn new<C: Coefficient, M: Tuning<C>, K: Statistic, O: OptionalCells>(
         backend: Backend,
         sizes: &Sizes,
-        comparison: &'a Comparison<'a>,
-        cells: Option<&'a Cells<'a>>,
-        pooling: Pooling,
+        (comparison, reach): (&Comparison<C>, f32),
+        cells: &'a O,
+        (pooling, best_pose): (Pooling, bool),
     ) -> Result<Self> {
-        let (float, members) = (T::KIND == Kind::F32, sizes.members());
+        let (float, members, cells) = (C::KIND == Kind::F32, sizes.members(), cells.cells());
         if float && cells.is_none() {
-            check_sum(pooling, comparison.reach, members)?;
+            check_sum(pooling, reach, members)?;
         }
         let needs_values = cells.is_some() || !matches!(pooling, Pooling::Min | Pooling::Max);
         let on_grid = matches!(pooling, Pooling::Mean)
@@ -62,14 +64,22 @@ impl<'a> Stages<'a> {
         let kind = match (float, !needs_values && comparison.readout.integer) {
             (true, _) => Members::Floats,
             (_, true) => Members::Integers,
-            _ if sizes.bank.frames > 1 && !on_grid => Members::FloatsInAnyOrder,
-            _ => Members::FloatsAlike,
+            _ if sizes.bank.frames > 1 && !on_grid => Members::InAnyOrder,
+            _ => Members::Floats,
         };
-        let folders = Folders::new(pooling, kind)?;
+        let (folders, spread_best): (_, SpreadBest) = if const { M::SIMILARITY } {
+            (Folders::of_responses::<C::Pixel, K, true>(pooling, kind)?, scan::spread_best::<true>)
+        } else {
+            (
+                Folders::of_responses::<C::Pixel, K, false>(pooling, kind)?,
+                scan::spread_best::<false>,
+            )
+        };
         let (readout, writers) = (comparison.readout, comparison.writers);
+        let best_pose = (best_pose && sizes.bank.frames > 1).then_some(spread_best);
         let mut stages = Self {
             backend,
-            comparison,
+            best_pose,
             decode: None,
             cells: None,
             pooling,
@@ -80,36 +90,44 @@ impl<'a> Stages<'a> {
         };
         if needs_values {
             stages.decode = (readout != Readout::PLAIN).then_some(readout::decode);
-            stages.readout = Readout {
-                count: if matches!(pooling, Pooling::Mean) { members as u32 } else { 1 },
-                ..Readout::PLAIN
-            };
-            stages.writers = readout::ROUNDED;
+            let count = if matches!(pooling, Pooling::Mean) { members as u32 } else { 1 };
+            (stages.readout, stages.writers) =
+                (Readout { count, ..Readout::PLAIN }, readout::ROUNDED);
         }
-        if let Some(cells) = cells {
+        if const { O::PRESENT }
+            && let Some(cells) = cells
+        {
             cells.check()?;
-            stages.cells = Some((cells, if float { activate::<true> } else { activate::<false> }));
+            let fused = if const { matches!(C::KIND, Kind::F32) } {
+                activate::<true>
+            } else {
+                activate::<false>
+            };
+            stages.cells = Some((cells, fused));
         }
         Ok(stages)
     }
 }
 
-/// Applies one cell to `len` values; call it for each in order. The words after them, up to a whole block, may be read and written.
+/// Applies one cell to `len` values; call it for each in order. The values after them, up to a whole block, may be read and written.
 fn activate<const FUSED: bool>(
     rows: &mut Rows,
     index: usize,
-    values: &mut [u32],
+    values: &mut [f32],
     len: usize,
 ) -> Result<()> {
     let Rows { stages, channels, depth, .. } = *rows;
     let Some((cells, _)) = stages.cells else { return Ok(()) };
     let (cell, padded) = (cells.cell(index), len.next_multiple_of(BLOCK));
     if let (0, Some((gain, offset))) = (index, cells.shared()) {
-        let decays = if FUSED { activate::decays_fused } else { activate::decays_alike };
-        decays(stages.backend, gain, offset, &mut values[..len]);
+        activate::decays::<FUSED>(stages.backend, gain, offset, &mut values[..len]);
     }
-    let kernel = if FUSED { activate::activate_fused } else { activate::activate_alike };
-    kernel(stages.backend, &cell, &values[..padded], &mut rows.activated[..padded]);
+    activate::activate::<FUSED>(
+        stages.backend,
+        &cell,
+        &values[..padded],
+        &mut rows.activated[..padded],
+    );
     if cells.activation.is_bounded() {
         return Ok(());
     }
@@ -118,9 +136,9 @@ fn activate<const FUSED: bool>(
     for start in (0..len).step_by(step) {
         let activated = &mut rows.activated[start..][..run];
         if let Activation::Custom(function) = cell.activation {
-            activated.iter_mut().for_each(|word| *word = function(f32::from_bits(*word)).to_bits());
+            activated.iter_mut().for_each(|value| *value = function(*value));
         }
-        let magnitude = scan::magnitude(stages.backend, cast_slice(activated));
+        let magnitude = scan::magnitude(stages.backend, activated);
         ensure!(
             magnitude.is_finite(),
             if magnitude.is_nan() { Error::NotFinite } else { Error::Overflow }
@@ -132,150 +150,112 @@ fn activate<const FUSED: bool>(
 
 pub(super) fn run<C: Coefficient>(
     sizes: &Sizes,
-    stages: &Stages,
+    (comparison, stages): (&Comparison<C>, &Stages),
     bank: &Bank<C>,
     input: MapView<C::Pixel>,
     scratch: &mut [u8],
     sink: &mut Sink,
 ) -> Result<()> {
-    let mut arena = Arena::new("the scratch", scratch, sizes.scratch)?;
-    let (bytes, line_stride) = stage(sizes, input, arena.take(sizes.staged));
-    let cell_bytes = sizes.padded.channels * size_of::<C>();
-    let placements = Placements {
-        bytes,
-        line_stride,
-        rows: sizes.rows,
-        row_pitch: line_stride.saturating_mul(if sizes.rows == 1 { 1 } else { sizes.stride }),
-        columns: sizes.columns,
-        column_pitch: cell_bytes * if sizes.columns == 1 { 1 } else { sizes.stride },
-    };
-    let Comparison { kernel, parameters, energies: find_energies, .. } = stages.comparison;
-    let mut job = Job::new(stages.backend, placements, sizes.window, parameters);
-    let energies = arena.take::<u32>(sizes.energies / 4);
-    if let (Some(find), false) = (find_energies, energies.is_empty()) {
-        find(&job, energies, arena.reborrow().take(sizes.line_energies / 4));
-    }
+    let (backend, mut arena) = (stages.backend, Arena::new("the scratch", scratch, sizes.scratch)?);
+    let first = stage(sizes, input, arena.take(sizes.staged / size_of::<C>()));
+    let down = first.line_stride.saturating_mul(if sizes.rows == 1 { 1 } else { sizes.stride });
+    let across = sizes.padded.channels * if sizes.columns == 1 { 1 } else { sizes.stride };
+    let placements = Placements::new(first, (sizes.rows, down), (sizes.columns, across));
+    let energies = arena.take::<Energy>(sizes.energies / 4);
+    comparison.find_energies(
+        backend,
+        &placements,
+        energies,
+        arena.reborrow().take(sizes.line_energies / 4),
+    );
 
     let (band, activated) =
-        (arena.take::<u32>(sizes.band / 4), arena.take::<u32>(sizes.activated / 4));
-    let spare = arena.take::<u32>(sizes.spare / 4);
-    let slots = arena.rest();
-    let frames = sizes.bank.frames;
-    let mut first = 0;
+        (arena.take::<Response>(sizes.band / 4), arena.take(sizes.activated / 4));
+    let (spare, slots) = (arena.take(sizes.spare / 4), arena.rest());
+    let (poses, mut first) = (sizes.bank.frames, 0);
     while first < sizes.bank.count {
-        let group = bank.groups(first, sizes.depth);
-        let (channels, depth) =
-            group.blocks.map_or((1, 1), |count| (count, count.next_multiple_of(BLOCK)));
-        job.piece = kernel.joiner.first_piece(sizes.window, depth == 1);
-        let layout = [frames, 4 * depth, sizes.output.width];
+        let group = bank.group(first, sizes.depth);
+        let (channels, depth) = (group.count(), group.depth());
         let pooler = sizes.history.map(|history| {
-            Pooler::new(
-                stages.backend,
-                stages.folders,
-                sizes.region,
-                layout,
-                history,
-                &mut slots[..history.bytes()],
-            )
+            let (layout, slots) =
+                ([poses, 4 * depth, sizes.output.width], &mut slots[..history.bytes()]);
+            Pooler::new(backend, stages.folders, sizes.region, layout, history, slots)
         });
         let mut rows = Rows { sizes, stages, first, channels, depth, pooler, activated };
-        let row_words = sizes.columns * frames * depth;
-        job.response_step = frames * depth;
-        job.frames = (if depth == 1 { frames } else { 1 }, group.frame_bytes());
 
-        let mut first_row = 0;
-        while first_row < sizes.rows {
-            let band_rows = sizes.band_rows.min(sizes.rows - first_row);
-            job.placements = placements.band(first_row, band_rows);
-            job.energies = energies.get(first_row * sizes.columns..).unwrap_or_default();
-            let totals = &mut band[..(band_rows * row_words).next_multiple_of(BLOCK)];
-            kernel.joiner.run(&mut job, totals, spare, |job, responses| {
-                for frame in 0..frames {
-                    match group.in_frame(frame) {
-                        Group::Blocks(blocks) => {
-                            (kernel.blocks)(job, &blocks, &mut responses[frame * depth..])
-                        }
-                        // It takes all frames at once.
-                        Group::Single(template) => {
-                            return (kernel.single)(job, &template, responses);
-                        }
-                    }
-                }
-            });
-            if let Some(normalise) = stages.comparison.normalise {
-                (0..frames).for_each(|frame| {
-                    normalise(&job, &group.in_frame(frame), &mut band[frame * depth..])
-                });
+        let mut top = 0;
+        while top < sizes.rows {
+            let height = sizes.band_rows.min(sizes.rows - top);
+            let energies = energies.get(top * sizes.columns..).unwrap_or_default();
+            comparison.compare(
+                backend,
+                &placements.rows(top, height),
+                &group,
+                Room { responses: band, spare, energies },
+            );
+            let responses = &mut band[..height * sizes.columns * poses * depth];
+            if let Some(spread_best) = stages.best_pose {
+                spread_best(backend, comparison.readout.integer, responses, [poses, depth]);
             }
             if let Some(decode) = stages.decode {
-                decode(
-                    stages.backend,
-                    &stages.comparison.readout,
-                    &mut band[..band_rows * row_words],
-                );
+                decode(backend, &comparison.readout, responses);
             }
-            rows.take(first_row..first_row + band_rows, band, sink)?;
-            first_row += band_rows;
+            rows.take(top..top + height, band, sink)?;
+            top += height;
         }
         first += channels;
     }
     Ok(())
 }
 
-/// The input's bytes and line stride, from a copy with its padding if the plan has room for one.
-fn stage<'a, T: Pixel>(
-    sizes: &Sizes,
-    input: MapView<'a, T>,
-    copy: &'a mut [u8],
-) -> (&'a [u8], usize) {
+/// The first placement: on the input, or on a copy with its padding if the plan has room for one.
+fn stage<'a, T: Pixel>(sizes: &Sizes, input: MapView<'a, T>, copy: &'a mut [T]) -> Patch<'a, T> {
+    let first = input.patch(sizes.bank.window);
     if copy.is_empty() {
-        return (cast_slice(input.span()), input.row_stride() * size_of::<T>());
+        return first;
     }
-    let line_bytes = sizes.padded.row_len() * size_of::<T>();
-    let corner =
-        sizes.padding[0] * line_bytes + sizes.padding[1] * sizes.padded.channels * size_of::<T>();
+    let line_stride = sizes.padded.row_len();
+    let (corner, len) =
+        (sizes.padding[0] * line_stride + sizes.padding[1] * sizes.padded.channels, copy.len());
     let mut end = 0;
-    let mut put = |start: usize, bytes: &[u8]| {
-        copy[end..start].fill(0);
-        end = start + bytes.len();
-        copy[start..end].copy_from_slice(bytes);
+    let mut put = |start: usize, elements: &[T]| {
+        copy[end..start].fill(T::default());
+        end = start + elements.len();
+        copy[start..end].copy_from_slice(elements);
     };
     match input.as_slice() {
-        Some(whole) if sizes.padding[1] == 0 => put(corner, cast_slice(whole)),
-        _ => input
-            .rows()
-            .enumerate()
-            .for_each(|(y, row)| put(corner + y * line_bytes, cast_slice(row))),
+        Some(whole) if sizes.padding[1] == 0 => put(corner, whole),
+        _ => input.rows().enumerate().for_each(|(y, row)| put(corner + y * line_stride, row)),
     }
-    put(sizes.staged, &[]);
-    (copy, line_bytes)
+    put(len, &[]);
+    Patch { elements: copy, line_stride, ..first }
 }
 
 /// Where the rows of one group's responses go.
 struct Rows<'a> {
     sizes: &'a Sizes,
     stages: &'a Stages<'a>,
-    /// The group's first template, how many it has, and the words per response.
+    /// The group's first template, how many it has, and the responses per pose.
     first: usize,
     channels: usize,
     depth: usize,
     pooler: Option<Pooler<'a>>,
-    activated: &'a mut [u32],
+    activated: &'a mut [f32],
 }
 
 impl Rows<'_> {
     /// `band` starts with the responses of these rows of placements.
     #[inline(always)]
-    fn take(&mut self, rows: Range<usize>, band: &mut [u32], sink: &mut Sink) -> Result<()> {
+    fn take(&mut self, rows: Range<usize>, band: &mut [Response], sink: &mut Sink) -> Result<()> {
         let Self { sizes, stages, first, channels, depth, .. } = *self;
-        let mut write = |rows: Range<usize>, cell: usize, words: &[u32]| {
+        let mut write = |rows: Range<usize>, cell: usize, responses: &[Response]| {
             let (backend, readout, target_step) =
                 (stages.backend, &stages.readout, sizes.output.channels);
-            let cells = rows.len() * sizes.output.width;
+            let sites = rows.len() * sizes.output.width;
             sink(
                 rows,
                 cell * sizes.bank.count + first,
-                &Row { backend, readout, words, cells, depth, channels, target_step },
+                &Row { backend, readout, responses, sites, depth, channels, target_step },
             );
         };
         let row_words = sizes.columns * sizes.bank.frames * depth;
@@ -284,9 +264,13 @@ impl Rows<'_> {
             let (batch, start) = (sizes.batch_rows.min(rows.end - y), (y - rows.start) * row_words);
             for cell in 0..sizes.cells {
                 if let Some((_, activate)) = stages.cells {
-                    activate(self, cell, &mut band[start..], batch * row_words)?;
+                    activate(self, cell, cast_slice_mut(&mut band[start..]), batch * row_words)?;
                 }
-                let words = if stages.cells.is_some() { &*self.activated } else { &band[start..] };
+                let words = if stages.cells.is_some() {
+                    cast_slice(self.activated)
+                } else {
+                    &band[start..]
+                };
                 match &mut self.pooler {
                     Some(pooler) => pooler.absorb(cell, (batch, 4 * row_words), cast_slice(words)),
                     None => write(y..y + batch, cell, words),
@@ -296,7 +280,8 @@ impl Rows<'_> {
             let next = sizes.batch_rows.min(sizes.rows - y);
             let Some(pooler) = &mut self.pooler else { continue };
             let Some(ready) = pooler.advance(batch, next) else { continue };
-            let pooled = if stages.cells.is_some() { &mut *self.activated } else { &mut *band };
+            let pooled =
+                if stages.cells.is_some() { cast_slice_mut(self.activated) } else { &mut *band };
             for cell in 0..if ready.is_empty() { 0 } else { sizes.cells } {
                 pooler.drain(cell, ready.len(), cast_slice_mut(pooled));
                 write(ready.clone(), cell, pooled);

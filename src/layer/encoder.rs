@@ -141,7 +141,7 @@ impl<A: Encoder, B: Encoder> Encoder for Chain<A, B> {
     }
 }
 
-/// Several encoders on one input, with all their features in one cell, the first encoder's first.
+/// Several encoders on one input, with all their features in one site, the first encoder's first.
 #[derive(Clone, Copy, Debug)]
 pub struct Beside<'a, E>(pub &'a [E]);
 

@@ -16,7 +16,9 @@ pub use encoder::{Beside, Chain, Encoder};
 pub use plan::Plan;
 pub(crate) use plan::{Sizes, expect_sizes};
 pub use pool::{Pool, PoolOf};
-pub use pooling::{Area, Global, Max, Mean, Min, Pooling, Region, SoftMax, SoftMin, Square};
+pub use pooling::{
+    Area, Global, Max, Mean, Min, Pooling, Region, SoftMax, SoftMin, Square, Statistic,
+};
 pub(crate) use rule::ShapeRule;
 pub use tuning::{Cosine, Dot, Tuning};
 
@@ -25,6 +27,7 @@ use bytemuck::cast_slice_mut;
 use crate::distance::NO_INTEGER_SUM;
 use crate::element::{Coefficient, Element, Kind};
 use crate::error::{Error, Result, ensure};
+use crate::kernels::EXACT_SQUARES;
 use crate::kernels::readout::{self, Writers};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::templates::AsBank;
@@ -36,7 +39,7 @@ pub type PixelOf<B> = <<B as AsBank>::Coefficient as Coefficient>::Pixel;
 /// Compares each placement of a window with a bank of templates, then pools the responses.
 ///
 /// A layer maps height x width x channels to another such map, with one channel per template. It
-/// pools over its [region](Layer::pool) and over the bank's frames, while it computes, so the
+/// pools over its [region](Layer::pool) and over each template's poses, while it computes, so the
 /// unpooled map never exists. Run it through [`Encoder`].
 ///
 /// ```
@@ -92,11 +95,22 @@ pub struct Layer<B, M, P = Pool<Min, Square<1>>, C = NoCells, const DENSE: bool 
     cells: C,
     stride: usize,
     padding: [usize; 2],
+    poses: Poses,
+}
+
+/// What becomes of the poses of a template's orbit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Poses {
+    /// No pooling was named, so the best pose counts.
+    Unpooled,
+    Pooled,
+    Best,
 }
 
 impl<B: AsBank, M: Tuning<B::Coefficient>> Layer<B, M> {
     /// Simple cells alone: the response of every placement to every template, by a
-    /// [distance](crate::Metric), [`Dot`] or [`Cosine`].
+    /// [distance](crate::Metric), [`Dot`] or [`Cosine`]. A template with an orbit responds in its best
+    /// pose: with its least distance, or its largest product.
     pub const fn new(bank: B, tuning: M) -> Self {
         Self {
             bank,
@@ -105,39 +119,50 @@ impl<B: AsBank, M: Tuning<B::Coefficient>> Layer<B, M> {
             cells: NoCells,
             stride: 1,
             padding: [0; 2],
+            poses: Poses::Unpooled,
         }
     }
 }
 
 impl<B, M, P, C, const DENSE: bool> Layer<B, M, P, C, DENSE> {
-    /// Pools the responses over `area` and over the bank's frames. Until this is called, frames are
-    /// pooled by their minimum.
-    pub fn pool<K: Into<Pooling> + Copy, A: Area>(
+    /// Pools the responses over `area`.
+    ///
+    /// A mean, a soft pooling and any pooling of [`cells`](Self::cells) are statistics of all
+    /// transformations, so they take every pose of an orbit as a member, unless
+    /// [`best_pose`](Self::best_pose) is set. [`Min`] and [`Max`] of the responses themselves choose
+    /// among places alone: a template's worst pose never counts.
+    pub fn pool<K: Statistic, A: Area>(
         self,
         pooling: K,
         area: A,
     ) -> Layer<B, M, Pool<K, A>, C, DENSE> {
         let Self { bank, tuning, cells, stride, padding, .. } = self;
-        Layer { bank, tuning, pool: Pool::new(pooling, area), cells, stride, padding }
+        let poses = if self.poses == Poses::Best { Poses::Best } else { Poses::Pooled };
+        Layer { bank, tuning, pool: Pool::new(pooling, area), cells, stride, padding, poses }
+    }
+
+    /// Takes each template in its best pose, before any cells and whatever the pooling.
+    pub fn best_pose(self) -> Self {
+        Self { poses: Poses::Best, ..self }
     }
 
     /// Passes each response through `cells` before pooling. Cell `n` of template `k` is then the
     /// channel `n * count + k`, for a bank of `count` templates.
     pub fn cells(self, cells: Cells<'_>) -> Layer<B, M, P, Cells<'_>, DENSE> {
-        let Self { bank, tuning, pool, stride, padding, .. } = self;
-        Layer { bank, tuning, pool, cells, stride, padding }
+        let Self { bank, tuning, pool, stride, padding, poses, .. } = self;
+        Layer { bank, tuning, pool, cells, stride, padding, poses }
     }
 
-    /// Moves the window this many cells at a time.
+    /// Moves the window this many sites at a time.
     pub fn stride(self, stride: usize) -> Layer<B, M, P, C, false> {
-        let Self { bank, tuning, pool, cells, padding, .. } = self;
-        Layer { bank, tuning, pool, cells, stride, padding }
+        let Self { bank, tuning, pool, cells, padding, poses, .. } = self;
+        Layer { bank, tuning, pool, cells, stride, padding, poses }
     }
 
     /// Surrounds the input with zeros: `rows` above and below, `columns` on either side.
     pub fn padding(self, rows: usize, columns: usize) -> Layer<B, M, P, C, false> {
-        let Self { bank, tuning, pool, cells, stride, .. } = self;
-        Layer { bank, tuning, pool, cells, stride, padding: [rows, columns] }
+        let Self { bank, tuning, pool, cells, stride, poses, .. } = self;
+        Layer { bank, tuning, pool, cells, stride, padding: [rows, columns], poses }
     }
 }
 
@@ -145,7 +170,7 @@ impl<B, M, K, A, C, const DENSE: bool> Layer<B, M, Pool<K, A>, C, DENSE>
 where
     B: AsBank,
     M: Tuning<B::Coefficient>,
-    K: Into<Pooling> + Copy,
+    K: Statistic,
     A: Area,
     C: OptionalCells,
 {
@@ -179,7 +204,10 @@ where
             ensure!(stages.readout.integer, NO_INTEGER_SUM);
             ensure!(
                 stages.readout.shift == 0,
-                Error::Parameter("the window is too large for its sums to fit an i32")
+                Error::TooLarge {
+                    what: "the window of sums that fit an i32",
+                    limit: EXACT_SQUARES << u32::from(M::SIMILARITY)
+                }
             );
             Ok(readout::sums)
         })
@@ -205,6 +233,20 @@ where
         )
     }
 
+    /// How to pool, and whether the best pose must be found first because that would not find it.
+    #[inline(always)]
+    fn pooling(&self) -> (Pooling, bool) {
+        let best = if M::SIMILARITY { Pooling::Max } else { Pooling::Min };
+        let pooling = if self.poses == Poses::Unpooled { best } else { self.pool.pooling() };
+        let (extreme, finds_best) = match pooling {
+            Pooling::Min | Pooling::Max if !C::PRESENT => {
+                (true, matches!(pooling, Pooling::Max) == M::SIMILARITY)
+            }
+            _ => (false, false),
+        };
+        (pooling, !finds_best && (extreme || self.poses != Poses::Pooled))
+    }
+
     /// Everything that the types decide is chosen here, inlined, so that only those kernels are linked.
     #[inline(always)]
     fn run<O: bytemuck::Pod, W: Fn(&readout::Row, &mut [O])>(
@@ -217,29 +259,35 @@ where
     ) -> Result<()> {
         let (bank, backend) = (self.bank.bank(), crate::Backend::current());
         let output = output.shaped(sizes.output)?;
-        let comparison = self.tuning.comparison(&bank, input.magnitude(backend)?)?;
-        let stages = Stages::new::<PixelOf<B>>(
+        let (comparison, reach) = self.tuning.comparison(&bank, input.magnitude(backend)?)?;
+        let stages = Stages::new::<_, M, K, C>(
             backend,
             sizes,
-            &comparison,
-            self.cells.cells(),
-            self.pool.pooling(),
+            (&comparison, reach),
+            &self.cells,
+            self.pooling(),
         )?;
         let write = writer(&stages)?;
         let (row_stride, touching) = (output.row_stride(), output.view().as_slice().is_some());
         let output = output.span();
-        driver::run(sizes, &stages, &bank, input, scratch, &mut |rows, channel, words| {
-            if touching {
-                return write(words, &mut output[rows.start * row_stride + channel..]);
-            }
-            for (index, y) in rows.enumerate() {
-                let (cells, start) = (sizes.output.width, index * sizes.output.width * words.depth);
-                write(
-                    &readout::Row { words: &words.words[start..], cells, ..*words },
-                    &mut output[y * row_stride + channel..],
-                );
-            }
-        })
+        driver::run(
+            sizes,
+            (&comparison, &stages),
+            &bank,
+            input,
+            scratch,
+            &mut |rows, channel, all| {
+                if touching {
+                    return write(all, &mut output[rows.start * row_stride + channel..]);
+                }
+                for (index, y) in rows.enumerate() {
+                    let (sites, start) =
+                        (sizes.output.width, index * sizes.output.width * all.depth);
+                    let row = readout::Row { responses: &all.responses[start..], sites, ..*all };
+                    write(&row, &mut output[y * row_stride + channel..]);
+                }
+            },
+        )
     }
 }
 
@@ -247,7 +295,7 @@ impl<B, M, K, A, C, const DENSE: bool> Encoder for Layer<B, M, Pool<K, A>, C, DE
 where
     B: AsBank,
     M: Tuning<B::Coefficient>,
-    K: Into<Pooling> + Copy,
+    K: Statistic,
     A: Area,
     C: OptionalCells,
 {
@@ -282,9 +330,11 @@ where
 /// The writer of `O`, with `writers` for the integer types.
 #[inline(always)]
 fn writer_of<O: Element>(writers: Writers) -> impl Fn(&readout::Row, &mut [O]) {
-    move |row, target| match O::KIND {
-        Kind::F32 => readout::reals(row, cast_slice_mut(target)),
-        Kind::U16 => (writers.halves)(row, cast_slice_mut(target)),
-        Kind::U8 | Kind::I8 => (writers.bytes)(row, cast_slice_mut(target)),
+    move |row, target| match () {
+        _ if const { matches!(O::KIND, Kind::F32) } => readout::reals(row, cast_slice_mut(target)),
+        _ if const { matches!(O::KIND, Kind::U16) } => {
+            (writers.halves)(row, cast_slice_mut(target))
+        }
+        _ => (writers.bytes)(row, cast_slice_mut(target)),
     }
 }

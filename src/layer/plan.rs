@@ -1,35 +1,42 @@
 //! A layer's sizes, as constants.
 
+use super::pool::pooling_sizes;
 use super::pooler::History;
-use super::pooling::{Pooling, Region, places};
-use crate::element::{Coefficient, Kind};
+use super::pooling::{Area, Pooling, Region, Statistic, kind_of, places, region_of};
+use crate::element::{Coefficient, Kind, Pixel};
 use crate::error::{Error, Result, attempt, ensure, same, within};
-use crate::kernels::job::{BLOCK, EXACT_SQUARES, STACKED_ROWS, Window};
-use crate::kernels::pieces::FLOAT_STEPS;
+use crate::kernels::{BLOCK, EXACT_SQUARES, STACKED_ROWS, Window, spare_planes};
 use crate::map::Shape;
 use crate::memory::{larger, room_for, smaller};
+use crate::simd::CHIP;
 use crate::templates::BankShape;
 
 /// Templates whose responses are computed and pooled together. A small chip takes fewer, to save RAM.
-const GROUP: usize = if cfg!(portable_backend) { 2 * BLOCK } else { BLOCK };
+const GROUP: usize = if CHIP { BLOCK } else { 2 * BLOCK };
 
 /// The bytes of responses that a layer works on at a time, unless one row is more.
 /// Fewer, longer kernel calls are faster for as long as they stay in the first-level cache. A small
 /// chip has no cache, but spreads the cost of unpacking templates.
-const BUDGET: usize = if cfg!(portable_backend) { 32 << 10 } else { 10 << 10 };
+const BUDGET: usize = if CHIP { 10 << 10 } else { 32 << 10 };
 
-/// The shapes of a [`Layer`](crate::Layer) without its templates, to size buffers at compile time.
-///
-/// Its methods mirror the layer's.
+/// The shapes of a [`Layer`](crate::Layer), a [`Pool`](crate::Pool) or a [chain](crate::Encoder::then)
+/// of them, to size buffers at compile time. Its methods take what theirs do.
 ///
 /// ```
-/// use ventral::{BankShape, Plan, Pooling, Region, Shape};
+/// use ventral::{Encoder, Global, L2, Layer, Map, Min, Plan, Shape, Square, Templates};
 ///
-/// const TEMPLATES: BankShape = BankShape::new(500, Shape::new(4, 4, 1));
-/// const C1: Plan = Plan::new::<u8>(Shape::new(14, 14, 1), TEMPLATES).pool(Pooling::Min, Region::new(5, 5, 1));
+/// type Low<'a> = Templates<'a, u8, 100, 4, 4>;
+/// type High<'a> = Templates<'a, u8, 20, 1, 1, 100>;
+/// const C1: Plan = Plan::new::<u8>(Shape::new(14, 14, 1), Low::SHAPE).pool(Min, Square::<5>);
+/// const C2: Plan = C1.then::<u8>(High::SHAPE).pool(Min, Global);
+/// assert_eq!(C1.output(), Shape::new(7, 7, 100));
 ///
-/// let scratch = [0u8; C1.scratch_bytes()];
-/// assert_eq!(C1.output(), Shape::new(7, 7, 500));
+/// let (mut low, mut high) = ([0; Low::STORAGE_BYTES], [0; High::STORAGE_BYTES]);
+/// let c1 = Layer::new(Low::from_fn(&mut low, |_| 0.5)?, L2).pool(Min, Square::<5>);
+/// let c2 = c1.then(Layer::new(High::from_fn(&mut high, |_| 0.5)?, L2).pool(Min, Global));
+/// let mut features = [0u16; C2.output().len()];
+/// c2.apply(&Map::<u8, 14, 14>::zeros(), &mut features, &mut [0; C2.scratch_bytes()])?;
+/// # Ok::<(), ventral::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
@@ -46,6 +53,10 @@ pub struct Plan {
     soft: bool,
     cells: Option<usize>,
     budget: usize,
+    /// For a pooling alone, its output and scratch; the fields above then describe no layer.
+    pooled: Option<(Shape, usize)>,
+    /// For the stages before this one: the room for their outputs, and the most scratch that any needs.
+    earlier: Option<[usize; 2]>,
 }
 
 /// A plan worked out. Buffers are counted in bytes.
@@ -54,7 +65,6 @@ pub(crate) struct Sizes {
     pub output: Shape,
     pub scratch: usize,
     pub bank: BankShape,
-    pub window: Window,
     pub stride: usize,
     pub padding: [usize; 2],
     /// The input with its padding.
@@ -64,7 +74,7 @@ pub(crate) struct Sizes {
     pub columns: usize,
     pub region: Region,
     pub cells: usize,
-    /// The most templates in a group, and the words that each response of the group takes.
+    /// The most templates in a group, and the responses that the group gives in each pose.
     pub depth: usize,
     /// Rows of placements that are compared at once, and that pass through the cells at once.
     pub band_rows: usize,
@@ -73,7 +83,7 @@ pub(crate) struct Sizes {
     pub energies: usize,
     pub line_energies: usize,
     pub band: usize,
-    /// Two more bands, if the window is summed in pieces.
+    /// More bands, if the window is summed in pieces.
     pub spare: usize,
     pub activated: usize,
     pub history: Option<History>,
@@ -95,13 +105,58 @@ impl Plan {
             soft: false,
             cells: None,
             budget: BUDGET,
+            pooled: None,
+            earlier: None,
         }
+    }
+
+    /// A [`Pool`](crate::Pool) of an input of `T` and this shape.
+    ///
+    /// # Panics
+    /// As [`Plan::output`].
+    pub const fn pooling<T: Pixel>(input: Shape, pooling: impl Statistic, area: impl Area) -> Self {
+        let pooled =
+            Some(expect_sizes(pooling_sizes::<T>(kind_of(pooling), region_of(area), input)));
+        Self { pooled, ..Self::new::<T>(input, BankShape::new(0, input)) }
+    }
+
+    /// As [`Encoder::then`](crate::Encoder::then), for a next layer with templates of `C`. The methods
+    /// that follow apply to that layer.
+    ///
+    /// # Panics
+    /// As [`Plan::output`].
+    pub const fn then<C: Coefficient>(self, bank: BankShape) -> Self {
+        self.before(Self::new::<C>(self.output(), bank))
+    }
+
+    /// The same for a next [`Pool`](crate::Pool) of `T`.
+    ///
+    /// # Panics
+    /// As [`Plan::output`].
+    pub const fn then_pooling<T: Pixel>(self, pooling: impl Statistic, area: impl Area) -> Self {
+        self.before(Self::pooling::<T>(self.output(), pooling, area))
+    }
+
+    /// However a chain is bracketed, it holds at most all its maps and one stage's scratch.
+    const fn before(self, next: Self) -> Self {
+        let [maps, scratch] = if let Some(earlier) = self.earlier { earlier } else { [0; 2] };
+        let map = room_for(&[next.input.len() * next.pixel_bytes, 1]);
+        Self { earlier: Some([maps + map, larger(scratch, self.own(usize::MAX).1)]), ..next }
+    }
+
+    /// The last stage's output, and its scratch, which is within `scratch` if it can be.
+    const fn own(&self, scratch: usize) -> (Shape, usize) {
+        if let Some(pooled) = self.pooled {
+            return pooled;
+        }
+        let sizes = expect_sizes(self.sizes_within(scratch));
+        (sizes.output, sizes.scratch)
     }
 
     /// As [`Layer::pool`](crate::Layer::pool).
     #[inline]
-    pub const fn pool(self, pooling: Pooling, region: Region) -> Self {
-        Self { region, soft: matches!(pooling, Pooling::Soft(_)), ..self }
+    pub const fn pool(self, pooling: impl Statistic, area: impl Area) -> Self {
+        Self { region: region_of(area), soft: matches!(kind_of(pooling), Pooling::Soft(_)), ..self }
     }
 
     /// As [`Layer::cells`](crate::Layer::cells), with this many per template.
@@ -128,29 +183,31 @@ impl Plan {
         Self { normalised: true, ..self }
     }
 
-    /// The shape of the layer's output.
+    /// The shape of the output.
     ///
     /// # Panics
     /// If the shapes do not fit together; in a constant, that stops the build.
     /// [`Encoder::output_shape`](crate::Encoder::output_shape) returns an error instead.
     pub const fn output(&self) -> Shape {
-        expect_sizes(self.sizes()).output
+        self.own(usize::MAX).0
     }
 
-    /// The scratch with which the layer runs fastest on this target.
+    /// The scratch, at any address, with which it runs fastest on this target.
     ///
     /// # Panics
     /// As [`Plan::output`].
     pub const fn scratch_bytes(&self) -> usize {
-        expect_sizes(self.sizes()).scratch
+        let own = self.own(usize::MAX).1;
+        if let Some([maps, earlier]) = self.earlier { maps + larger(earlier, own) } else { own }
     }
 
-    /// The least scratch with which the layer runs, a row at a time.
+    /// The least scratch with which a lone layer runs, a row at a time. The others take no less than
+    /// [`scratch_bytes`](Self::scratch_bytes).
     ///
     /// # Panics
     /// As [`Plan::output`].
     pub const fn least_scratch_bytes(&self) -> usize {
-        expect_sizes(self.sizes_within(0)).scratch
+        if self.earlier.is_some() { self.scratch_bytes() } else { self.own(0).1 }
     }
 
     /// The fastest sizes that need no more than `scratch`, or else those that need least.
@@ -203,10 +260,10 @@ impl Plan {
         // Blocks read whole steps, which may end past the input unless it is copied.
         let overreads = in_blocks > 0 && !window.line_bytes.is_multiple_of(4);
         let staged =
-            if overreads || !padded.equals(input) { padded.len() * pixel_bytes + 3 } else { 0 };
+            if overreads || !padded.equals(input) { (padded.len() + 3) * pixel_bytes } else { 0 };
         let steps = window.lines * window.steps_per_line();
         // Lone templates repay the energies only if many placements share each line of a long window.
-        let repays = cfg!(portable_backend)
+        let repays = !CHIP
             && self.budget > 0
             && steps >= 64
             && window.lines >= 4 * stride
@@ -215,7 +272,11 @@ impl Plan {
         let has_energies = normalised
             || (self.expands && (in_blocks > 0 || repays) && bank.window.len() <= EXACT_SQUARES);
         let line_sums = (padded.height * columns).next_multiple_of(BLOCK);
-        let copies = if normalised && window.steps_per_line() > FLOAT_STEPS { 3 } else { 1 };
+        let copies = 1 + if normalised {
+            spare_planes(Window { lines: 1, ..window }, pixel_bytes == 4)
+        } else {
+            0
+        };
         let (energies, line_energies) =
             if has_energies { (4 * rows * columns, 4 * copies * line_sums) } else { (0, 0) };
 
@@ -225,13 +286,13 @@ impl Plan {
         let least_rows = if steps >= 64 && budget > 0 { usize::div_ceil(64, columns) } else { 1 };
         let batch_rows = smaller(rows, larger(1, budget / 2 / row));
         let mut band_rows = larger(least_rows, batch_rows);
-        if cfg!(portable_backend) && depth == 1 && window.lines >= STACKED_ROWS && budget > 0 {
+        if !CHIP && depth == 1 && window.lines >= STACKED_ROWS && budget > 0 {
             band_rows = band_rows.next_multiple_of(STACKED_ROWS);
         }
         let band_rows = smaller(rows, band_rows);
         let batch_rows = if self.cells.is_some() { batch_rows } else { band_rows };
         let mut band = row.saturating_mul(band_rows).saturating_add(4 * BLOCK);
-        let spare = if steps > FLOAT_STEPS { band.saturating_mul(2) } else { 0 };
+        let spare = band.saturating_mul(spare_planes(window, pixel_bytes == 4));
         let mut activated =
             if self.cells.is_some() { (row * batch_rows).saturating_add(4 * BLOCK) } else { 0 };
         let (mut history, mut history_bytes) = (None, 0);
@@ -261,7 +322,6 @@ impl Plan {
             output,
             scratch,
             bank,
-            window,
             stride,
             padding,
             padded,

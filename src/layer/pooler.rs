@@ -2,65 +2,119 @@
 
 use core::ops::Range;
 
-use super::pooling::{Pooling, Region};
+use super::pooling::{Pooling, Region, SOFT, Statistic, may_be};
+use crate::element::{Kind, Pixel};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::fold::{self, Fold, Folder};
 use crate::kernels::{soft, thin};
 use crate::memory::{padded, smaller};
-use crate::simd::{Axis, Backend};
+use crate::simd::{Axis, Backend, CHIP};
 
-/// What the rows hold.
+/// What a layer pools. Floats that come from `u8` pixels must pool to the same bits on every backend.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Members {
-    Bytes,
     Integers,
     Floats,
-    /// Floats from `u8` pixels, which must pool to the same bits on every backend.
-    FloatsAlike,
-    /// The same, and in whatever order an orbit's frames come.
-    FloatsInAnyOrder,
+    /// Floats whose result must not depend on the order of an orbit's poses either.
+    InAnyOrder,
 }
+
+type Arrange = fn(Folder, usize, &Fold, &[u8], &mut [u8]);
 
 /// The two kernels of a pooling.
 #[derive(Clone, Copy)]
 pub(super) struct Folders {
     across: Folder,
-    /// Calls `across` in the way that suits the cells' length.
-    arrange: fn(Folder, usize, &Fold, &[u8], &mut [u8]),
+    /// Calls `across` in the way that suits the sites' length.
+    arrange: Arrange,
     down: Folder,
     beta: f32,
 }
 
 impl Folders {
+    /// For a layer's responses to pixels of `T`, by a pooling of `K` or else by the best match. Here and
+    /// below, only the kernels that the types allow are compiled.
     #[inline(always)]
-    pub fn new(pooling: Pooling, members: Members) -> Result<Self> {
-        use Members::*;
-        let both = |folder: Folder| (folder, folder);
-        let (across, down): (Folder, Folder) = match (pooling, members) {
-            (Pooling::Min, Bytes) => both(fold::min_u8),
-            (Pooling::Max, Bytes) => both(fold::max_u8),
-            (Pooling::Min, Integers) => both(fold::min_i32),
-            (Pooling::Max, Integers) => both(fold::max_i32),
-            (Pooling::Min, _) => both(fold::min_f32),
-            (Pooling::Max, _) => both(fold::max_f32),
-            (Pooling::Mean, FloatsInAnyOrder) => (fold::add_f32_in_any_order, fold::add_f32),
-            (Pooling::Mean, _) => both(fold::add_f32),
-            (Pooling::Soft(_), Floats) => (soft::across, soft::down),
-            (Pooling::Soft(_), FloatsInAnyOrder) => (soft::across_in_any_order, soft::down_alike),
-            (Pooling::Soft(_), _) => (soft::across_alike, soft::down_alike),
-        };
-        let arrange = match (pooling, members) {
-            (Pooling::Mean, Floats | FloatsAlike) => thin::regrouped,
-            (Pooling::Soft(_), Floats) => thin::regrouped_softly::<true>,
-            (Pooling::Soft(_), FloatsAlike) => thin::regrouped_softly::<false>,
-            (Pooling::Min | Pooling::Max, _) if cfg!(portable_backend) => thin::regrouped,
-            _ => thin::dense,
+    pub fn of_responses<T: Pixel, K: Statistic, const SIMILARITY: bool>(
+        pooling: Pooling,
+        members: Members,
+    ) -> Result<Self> {
+        let of_sums = members == Members::Integers;
+        Ok(Self::of_extreme(match pooling {
+            Pooling::Min if const { may_be::<K>(Pooling::Min) || !SIMILARITY } => {
+                if const { !matches!(T::KIND, Kind::F32) } && of_sums {
+                    fold::min_i32
+                } else {
+                    fold::min_f32
+                }
+            }
+            Pooling::Max if const { may_be::<K>(Pooling::Max) || SIMILARITY } => {
+                if const { !matches!(T::KIND, Kind::F32) } && of_sums {
+                    fold::max_i32
+                } else {
+                    fold::max_f32
+                }
+            }
+            _ => return Self::of_values::<T, K>(pooling, members == Members::InAnyOrder),
+        }))
+    }
+
+    /// For the elements of a map, which are widened to floats unless this takes an extreme.
+    #[inline(always)]
+    pub fn of_map<T: Pixel, K: Statistic>(pooling: Pooling) -> Result<Self> {
+        match extreme_of_map::<T, K>(pooling) {
+            Some(folder) => Ok(Self::of_extreme(folder)),
+            None => Self::of_values::<T, K>(pooling, false),
+        }
+    }
+
+    #[inline(always)]
+    fn of_extreme(folder: Folder) -> Self {
+        let arrange = if CHIP { thin::dense } else { thin::regrouped };
+        Self { across: folder, arrange, down: folder, beta: 0.0 }
+    }
+
+    #[inline(always)]
+    fn of_values<T: Pixel, K: Statistic>(pooling: Pooling, in_any_order: bool) -> Result<Self> {
+        let (across, down, arrange): (Folder, Folder, Arrange) = match pooling {
+            Pooling::Mean if const { may_be::<K>(Pooling::Mean) } => match in_any_order {
+                true if const { !matches!(T::KIND, Kind::F32) } => {
+                    (fold::add_f32_in_any_order, fold::add_f32, thin::dense)
+                }
+                _ => (fold::add_f32, fold::add_f32, thin::regrouped),
+            },
+            Pooling::Soft(_) if const { may_be::<K>(SOFT) } => match in_any_order {
+                _ if const { matches!(T::KIND, Kind::F32) } => {
+                    (soft::across, soft::down, thin::regrouped_softly::<true>)
+                }
+                true => (soft::across_in_any_order, soft::down_reproducibly, thin::dense),
+                false => (
+                    soft::across_reproducibly,
+                    soft::down_reproducibly,
+                    thin::regrouped_softly::<false>,
+                ),
+            },
+            _ => unreachable!(),
         };
         let Pooling::Soft(beta) = pooling else {
             return Ok(Self { across, arrange, down, beta: 0.0 });
         };
         ensure!(beta.is_finite(), Error::Parameter("beta must be finite"));
         Ok(Self { across, arrange, down, beta })
+    }
+}
+
+/// The fold of elements of `T`, if the pooling is a minimum or a maximum.
+#[inline(always)]
+pub(super) fn extreme_of_map<T: Pixel, K: Statistic>(pooling: Pooling) -> Option<Folder> {
+    match pooling {
+        Pooling::Min if const { may_be::<K>(Pooling::Min) } => {
+            Some(if const { matches!(T::KIND, Kind::F32) } { fold::min_f32 } else { fold::min_u8 })
+        }
+        Pooling::Max if const { may_be::<K>(Pooling::Max) } => {
+            Some(if const { matches!(T::KIND, Kind::F32) } { fold::max_f32 } else { fold::max_u8 })
+        }
+        _ => None,
     }
 }
 
@@ -138,21 +192,21 @@ pub(super) struct Pooler<'a> {
 }
 
 impl<'a> Pooler<'a> {
-    /// For rows whose cells are `frames` responses of `cell_bytes` each, pooled into `columns` cells.
+    /// For rows whose sites are `poses` responses of `site_bytes` each, pooled into `columns` sites.
     #[inline]
     pub fn new(
         backend: Backend,
         folders: Folders,
         region: Region,
-        [frames, cell_bytes, columns]: [usize; 3],
+        [poses, site_bytes, columns]: [usize; 3],
         history: History,
         slots: &'a mut [u8],
     ) -> Self {
         let across = Fold::new(
             backend,
-            (region.width * frames, cell_bytes),
-            (columns, region.stride * frames * cell_bytes),
-            cell_bytes,
+            (region.width * poses, site_bytes),
+            (columns, region.stride * poses * site_bytes),
+            site_bytes,
         );
         let across = Fold { beta: folders.beta, plane_step: history.plane_bytes(), ..across };
         Self {
@@ -161,7 +215,7 @@ impl<'a> Pooler<'a> {
             region,
             history,
             slots,
-            row_bytes: columns * cell_bytes,
+            row_bytes: columns * site_bytes,
             filled: 0,
             top: 0,
             output_row: 0,
@@ -217,12 +271,13 @@ impl<'a> Pooler<'a> {
     }
 
     /// Drops the rows that no later region covers.
+    #[cfg_attr(on_demand, inline)]
     pub fn release(&mut self, ready: usize) {
         let top = self.top + ready * self.region.stride;
         let dropped = top.min(self.filled);
         for plane in self.slots.chunks_exact_mut(self.across.plane_step) {
             let kept = dropped * self.row_bytes..self.filled * self.row_bytes;
-            if cfg!(portable_backend) {
+            if !CHIP {
                 plane.copy_within(kept, 0);
             } else if kept.start > 0 {
                 // Pieces that do not overlap need no `memmove`, which takes 1.5 KB of flash.

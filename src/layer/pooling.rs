@@ -1,12 +1,14 @@
 //! How complex cells pool, and over what.
 
+use typewit::TypeEq;
+
 use crate::error::{Error, Result, attempt, ensure, fits};
 use crate::memory::{larger, smaller};
 
 /// A way to pool, chosen at run time.
 ///
-/// [`Min`], [`Max`], [`Mean`], [`SoftMin`] and [`SoftMax`] are the same as types, with which firmware
-/// links only the one that it uses. In `u8`, the first two need no floating point.
+/// [`Min`], [`Max`], [`Mean`], [`SoftMin`] and [`SoftMax`] are the same as types, with which a program
+/// compiles and links only the one that it uses. In `u8`, the first two need no floating point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pooling {
     /// The least member.
@@ -21,6 +23,37 @@ pub enum Pooling {
     Soft(f32),
 }
 
+/// How a complex cell pools: [`Min`], [`Max`], [`Mean`], [`SoftMin`], [`SoftMax`] or any [`Pooling`].
+pub trait Statistic: Into<Pooling> + Copy {
+    /// The pooling, if the type fixes it but for its beta.
+    #[doc(hidden)]
+    const KIND: Result<Pooling, TypeEq<Self, Pooling>>;
+}
+
+impl Statistic for Pooling {
+    const KIND: Result<Pooling, TypeEq<Self, Pooling>> = Err(TypeEq::NEW);
+}
+
+/// `pooling.into()` for a `const fn`, but for its beta.
+pub(super) const fn kind_of<K: Statistic>(pooling: K) -> Pooling {
+    match K::KIND {
+        Ok(fixed) => fixed,
+        Err(is_pooling) => is_pooling.to_right(pooling),
+    }
+}
+
+/// Whether a value of `K` may be of this kind. In `if const`, it keeps the others' kernels from being compiled.
+pub(super) const fn may_be<K: Statistic>(kind: Pooling) -> bool {
+    use Pooling::*;
+    matches!(
+        (K::KIND, kind),
+        (Err(_), _) | (Ok(Min), Min) | (Ok(Max), Max) | (Ok(Mean), Mean) | (Ok(Soft(_)), Soft(_))
+    )
+}
+
+/// Stands for any beta.
+pub(super) const SOFT: Pooling = Pooling::Soft(0.0);
+
 macro_rules! poolings {
     ($($(#[$doc:meta])* $name:ident $(($beta:ident))? => $pooling:expr;)*) => {$(
         $(#[$doc])*
@@ -32,6 +65,13 @@ macro_rules! poolings {
             fn from($name $(($beta))?: $name) -> Self {
                 $pooling
             }
+        }
+
+        impl Statistic for $name {
+            const KIND: Result<Pooling, TypeEq<Self, Pooling>> = {
+                $(let $beta = 0.0;)?
+                Ok($pooling)
+            };
         }
     )*};
 }
@@ -49,23 +89,35 @@ poolings! {
     SoftMax(beta) => Pooling::Soft(-beta);
 }
 
-/// The cells that one complex cell pools: [`Square`], [`Global`] or any [`Region`].
+/// The sites that one complex cell pools: [`Square`], [`Global`] or any [`Region`].
 pub trait Area: Copy {
     /// The region, if the type fixes it.
     const FIXED: Option<Region>;
+
+    #[doc(hidden)]
+    const IS_REGION: Option<TypeEq<Self, Region>> = None;
 
     /// The area as a value.
     fn region(self) -> Region;
 }
 
-/// A rectangle of cells, and how far it moves from one complex cell to the next.
+/// [`Area::region`] for a `const fn`.
+pub(super) const fn region_of<A: Area>(area: A) -> Region {
+    match (A::FIXED, A::IS_REGION) {
+        (Some(fixed), _) => fixed,
+        (_, Some(is_region)) => is_region.to_right(area),
+        _ => panic!("a plan cannot ask this area for its region; give it the region itself"),
+    }
+}
+
+/// A rectangle of sites, and how far it moves from one complex cell to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
     /// Rows, or [`Region::ALL`].
     pub height: usize,
     /// Columns, or [`Region::ALL`].
     pub width: usize,
-    /// Cells between neighbouring regions, along both axes.
+    /// Sites between neighbouring regions, along both axes.
     pub stride: usize,
 }
 
@@ -74,7 +126,7 @@ impl Region {
     pub const ALL: usize = usize::MAX;
     /// The whole map.
     pub const GLOBAL: Self = Self::new(Self::ALL, Self::ALL, 1);
-    /// Each cell by itself.
+    /// Each site by itself.
     pub const SINGLE: Self = Self::new(1, 1, 1);
 
     /// The region of these sizes.
@@ -108,6 +160,7 @@ pub(super) const fn places(
 
 impl Area for Region {
     const FIXED: Option<Region> = None;
+    const IS_REGION: Option<TypeEq<Self, Region>> = Some(TypeEq::NEW);
 
     #[inline]
     fn region(self) -> Region {
@@ -115,7 +168,7 @@ impl Area for Region {
     }
 }
 
-/// `SIDE` x `SIDE` cells, moving by `STRIDE`.
+/// `SIDE` x `SIDE` sites, moving by `STRIDE`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Square<const SIDE: usize, const STRIDE: usize = 1>;
 
@@ -128,7 +181,7 @@ impl<const SIDE: usize, const STRIDE: usize> Area for Square<SIDE, STRIDE> {
     }
 }
 
-/// The whole map, which leaves one cell.
+/// The whole map, which leaves one site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Global;
 

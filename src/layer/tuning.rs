@@ -1,14 +1,10 @@
-//! How simple cells compare a patch with a template, and the kernels that do it.
+//! How simple cells compare a patch with a template.
 
 use crate::element::{Coefficient, Kind, Pixel, Weight};
 use crate::error::{Error, Result, ensure};
-use crate::kernels::catalog::{self, Kernel};
-use crate::kernels::energy::{self, Energies};
-use crate::kernels::job::{EXACT_SQUARES, Job, Parameters, shift_for};
-use crate::kernels::math::scale_for_squares;
-use crate::kernels::readout::{self, Readout, Root, Writers};
-use crate::metric::{Choice, Distance, Exponent, Metric};
-use crate::templates::{Bank, Group};
+use crate::kernels::{Comparison, Root};
+use crate::metric::{self, Distance, Metric};
+use crate::templates::Bank;
 
 /// What a layer's simple cells compute with templates of `C`: any [`Metric`] on `f32` or `u8`
 /// templates, and [`Dot`] or [`Cosine`] on `f32` or `i8` ones.
@@ -30,31 +26,21 @@ pub struct Dot;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cosine;
 
-/// A tuning as kernels.
-pub struct Comparison<'a> {
-    pub kernel: Kernel,
-    pub parameters: Parameters<'a>,
-    pub energies: Option<Energies>,
-    /// Turns a group's dot products into cosines.
-    pub(crate) normalise: Option<fn(&Job, &Group, &mut [u32])>,
-    pub readout: Readout,
-    pub writers: Writers,
-    /// No `f32` layer's response is larger.
-    pub reach: f32,
-}
-
 pub(super) mod sealed {
     use super::*;
 
     pub trait Tuning<C> {
         const NORMALISED: bool = false;
+        /// Whether the best match has the largest response.
+        const SIMILARITY: bool = false;
 
-        /// `magnitude` bounds the pixels.
-        fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>>;
+        /// For pixels up to `magnitude`; and a bound on the responses, if they are `f32`.
+        fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<(Comparison<'_, C>, f32)>;
     }
 }
 
 /// Whether plain `f32` sums of `len` powers of numbers up to `reach` stay far from both ends of the range.
+#[inline]
 fn powers_stay_in_range(reach: f32, root: Root, len: usize) -> bool {
     let p = match root {
         Root::None => 1,
@@ -68,105 +54,53 @@ fn powers_stay_in_range(reach: f32, root: Root, len: usize) -> bool {
 
 impl<T: Pixel, M: Metric<T> + Distance> sealed::Tuning<T> for M {
     #[inline(always)]
-    fn comparison(&self, bank: &Bank<T>, magnitude: f32) -> Result<Comparison<'_>> {
-        let (spec, len) = (self.spec(), bank.shape().window.len());
-        let mut choice = spec.fastest(len)?;
-        let mut reach = 1.0;
-        if T::KIND == Kind::F32 {
-            reach = magnitude + bank.magnitude();
-            ensure!(reach.is_finite(), Error::Overflow);
-            if !powers_stay_in_range(reach, choice.readout.root, len) {
-                choice = spec.safest(len)?;
-            }
+    fn comparison(&self, bank: &Bank<T>, magnitude: f32) -> Result<(Comparison<'_, T>, f32)> {
+        let len = bank.shape().window.len();
+        let fastest = metric::sealed::Metric::comparison(self, len)?;
+        if const { !matches!(T::KIND, Kind::F32) } {
+            return Ok((fastest, 1.0));
         }
-        let Choice { mut kernel, mut parameters, mut readout } = choice;
-        let (mut energies, mut writers) = (None, readout::ROUNDED);
-        if readout.integer && spec.exponent() == Exponent::Two {
-            writers = readout::EXACT_ROOTS;
-            readout.shift = shift_for(readout.count as usize, EXACT_SQUARES);
-            parameters.shift = readout.shift;
-            if spec.measure.is_none() && len <= EXACT_SQUARES {
-                (kernel, energies) =
-                    (catalog::U8_EXPANDED_SQUARE, Some(energy::for_expansion as Energies));
-            }
-        } else if readout.integer {
-            writers = readout::EXACT_MEANS;
-        }
-        Ok(Comparison { kernel, parameters, energies, normalise: None, readout, writers, reach })
-    }
-}
-
-#[inline(always)]
-fn products<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'static>> {
-    let len = bank.shape().window.len();
-    let plain = Comparison {
-        kernel: catalog::F32_PRODUCT,
-        parameters: Parameters::NONE,
-        energies: None,
-        normalise: None,
-        readout: Readout::PLAIN,
-        writers: readout::ROUNDED,
-        reach: 1.0,
-    };
-    if C::KIND == Kind::F32 {
-        let reach = magnitude * bank.magnitude() * len as f32;
+        let reach = magnitude + bank.magnitude();
         ensure!(reach.is_finite(), Error::Overflow);
-        return Ok(Comparison { reach, ..plain });
+        let in_range = powers_stay_in_range(reach, fastest.readout.root, len);
+        Ok((if in_range { fastest } else { self.at_any_magnitude(len)? }, reach))
     }
-    let shift = shift_for(len, 2 * EXACT_SQUARES);
-    let readout =
-        Readout { integer: true, shift, scale: bank.scale(), full_scale: 255.0, ..Readout::PLAIN };
-    Ok(Comparison {
-        kernel: catalog::U8_PRODUCT,
-        parameters: Parameters { shift, ..Parameters::NONE },
-        readout,
-        ..plain
-    })
 }
 
+/// A bound on the dot products of `f32` pixels up to `magnitude`.
 #[inline(always)]
-fn cosines<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'static>> {
-    let mut products = products(bank, magnitude)?;
-    let energies: Energies = if C::KIND == Kind::F32 {
-        let blank = magnitude < f32::MIN_POSITIVE || bank.magnitude() < f32::MIN_POSITIVE;
-        ensure!(
-            blank || magnitude * bank.magnitude() > 1e-28,
-            Error::Parameter("the image and the templates are too faint for f32 products")
-        );
-        products.parameters.weight_scale = scale_for_squares(magnitude);
-        energy::inverse_f32_lengths
-    } else {
-        energy::inverse_u8_lengths
-    };
-    let normalise = |job: &Job, group: &Group, responses: &mut [u32]| match group {
-        Group::Blocks(blocks) => {
-            energy::normalise_blocks(job, blocks, C::KIND != Kind::F32, responses)
-        }
-        Group::Single(template) => {
-            energy::normalise_single(job, template, C::KIND != Kind::F32, responses)
-        }
-    };
-    Ok(Comparison {
-        normalise: Some(normalise),
-        energies: Some(energies),
-        readout: Readout::PLAIN,
-        reach: 1.0,
-        ..products
-    })
+fn product_reach<C: Coefficient>(bank: &Bank<C>, magnitude: f32) -> Result<f32> {
+    if C::KIND != Kind::F32 {
+        return Ok(1.0);
+    }
+    let reach = magnitude * bank.magnitude() * bank.shape().window.len() as f32;
+    ensure!(reach.is_finite(), Error::Overflow);
+    Ok(reach)
 }
 
 impl<C: Weight> sealed::Tuning<C> for Dot {
+    const SIMILARITY: bool = true;
+
     #[inline(always)]
-    fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>> {
-        products(bank, magnitude)
+    fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<(Comparison<'_, C>, f32)> {
+        Ok((
+            Comparison::product(bank.shape().window.len(), bank.scale()),
+            product_reach(bank, magnitude)?,
+        ))
     }
 }
 
 impl<C: Weight> sealed::Tuning<C> for Cosine {
     const NORMALISED: bool = true;
+    const SIMILARITY: bool = true;
 
     #[inline(always)]
-    fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<Comparison<'_>> {
-        cosines(bank, magnitude)
+    fn comparison(&self, bank: &Bank<C>, magnitude: f32) -> Result<(Comparison<'_, C>, f32)> {
+        product_reach(bank, magnitude)?;
+        if C::KIND == Kind::F32 {
+            let blank = magnitude < f32::MIN_POSITIVE || bank.magnitude() < f32::MIN_POSITIVE;
+            ensure!(blank || magnitude * bank.magnitude() > 1e-28, Error::TooFaint);
+        }
+        Ok((Comparison::cosine(bank.shape().window.len(), magnitude), 1.0))
     }
 }

@@ -9,7 +9,7 @@ pub use shape::Shape;
 pub use sized::Map;
 pub use view::{MapMut, MapView};
 
-/// Anything that lends a [`MapView`]. Arrays and slices are one cell of many channels.
+/// Anything that lends a [`MapView`]. Arrays and slices are one site of many channels.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a map",
     note = "pass a `Map`, a `MapView`, an array or a slice; a `Vec` needs the `std` feature, or `&vec[..]`"

@@ -2,14 +2,14 @@
 
 use crate::error::{Error, Result, attempt, ensure, same, within};
 
-/// Height x width x channels. The channels of a cell lie together, then the cells of a row.
+/// Height x width x channels. The channels of a site lie together, then the sites of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// Rows.
     pub height: usize,
-    /// Cells in a row.
+    /// Sites in a row.
     pub width: usize,
-    /// Elements in a cell.
+    /// Elements in a site.
     pub channels: usize,
 }
 

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::{AsMap, AsMapMut, Shape};
 use crate::element::{Element, Kind, Number};
 use crate::error::{Error, Result, ensure, fits, long_enough, same};
-use crate::kernels::scan;
+use crate::kernels::{Patch, scan};
 use crate::simd::Backend;
 
 /// A borrowed map, such as a camera's frame buffer or a part of it.
@@ -91,7 +91,7 @@ macro_rules! view {
                 Self { elements, shape, row_stride: shape.row_len() }
             }
 
-            /// The part of `height` x `width` whose top left cell is in row `y` and column `x`.
+            /// The part of `height` x `width` whose top left site is in row `y` and column `x`.
             ///
             /// # Errors
             /// If it is empty or reaches outside.
@@ -144,10 +144,10 @@ impl<'a, T: Copy> MapView<'a, T> {
         (0..view.shape.height).map(move |y| view.row(y))
     }
 
-    /// The channels of one cell.
+    /// The channels of one site.
     ///
     /// # Panics
-    /// If there is no such cell.
+    /// If there is no such site.
     #[inline]
     pub fn cell(&self, y: usize, x: usize) -> &'a [T] {
         &self.row(y)[x * self.shape.channels..][..self.shape.channels]
@@ -157,6 +157,13 @@ impl<'a, T: Copy> MapView<'a, T> {
     #[inline]
     pub(crate) fn span(self) -> &'a [T] {
         self.elements
+    }
+
+    /// What a `window` in the top left corner covers.
+    #[inline(always)]
+    pub(crate) fn patch(self, window: Shape) -> Patch<'a, T> {
+        let (lines, line_len) = (window.height, window.row_len());
+        Patch { elements: self.elements, lines, line_len, line_stride: self.row_stride }
     }
 
     /// All elements, if the rows touch.
@@ -171,7 +178,7 @@ impl<'a, T: Copy> MapView<'a, T> {
     where
         T: Number,
     {
-        if T::KIND != Kind::F32 {
+        if const { !matches!(T::KIND, Kind::F32) } {
             return Ok(1.0);
         }
         let of = |elements| scan::magnitude(backend, bytemuck::cast_slice(elements)).to_bits();
@@ -234,9 +241,9 @@ impl<'a, T: Copy> MapMut<'a, T> {
         Ok(())
     }
 
-    /// This output as a map of `shape`: it has that shape, or is one cell of as many elements.
+    /// This output as a map of `shape`: it has that shape, or is one site of as many elements.
     // Returned through memory, the view stalls its first use. A small chip would rather save flash.
-    #[cfg_attr(all(portable_backend, optimised), inline(always))]
+    #[cfg_attr(all(not(chip), optimised), inline(always))]
     pub(crate) fn shaped(self, shape: Shape) -> Result<Self> {
         if (self.shape.height, self.shape.width) == (1, 1) {
             same("the output's length", shape.len(), self.shape.channels)?;

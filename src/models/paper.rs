@@ -7,6 +7,7 @@ use crate::layer::{Encoder, Layer, Plan, Pooling, ShapeRule, Sizes, expect_sizes
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::Arena;
 use crate::metric::{L2, Metric};
+use crate::simd::CHIP;
 
 /// The paper's model: 500 templates of 4x4 and 50 of 8x8, on a 14x14 image. Its features are `N^2`.
 ///
@@ -75,7 +76,7 @@ impl<'a, T: Pixel, M: Metric<T>> Paper<'a, T, M> {
         mut arena: Arena,
     ) -> Result<()> {
         let image = MapView::packed(image, Self::IMAGE);
-        if cfg!(portable_backend) {
+        if const { !CHIP } {
             return self.encode(image, features.view_mut(), arena.rest());
         }
         let (low, high) = (&const { Self::LOW }, &const { Self::HIGH });

@@ -12,10 +12,10 @@ use crate::templates::AsBank;
 /// Images that share one pass over the orbits.
 const STACK: usize = 64;
 
-/// The signature `mu[k][n] = mean over g of sigma(<image, g t_k> + offset_n)`, for the orbits `g t_k`
+/// The signature `mu[k][n] = mean over g of sigma(<image, g t_k> - threshold_n)`, for the orbits `g t_k`
 /// of a bank. It does not change when the image is transformed by a member of the orbits' group.
 ///
-/// The image has the templates' shape. The output has one row of `k` cells with `n` channels. Several
+/// The image has the templates' shape. The output has one row of `k` sites with `n` channels. Several
 /// images stacked on top of each other give one row each, and are much faster than one by one.
 /// For local modules, give a [`Layer`] the same bank and cells.
 ///
@@ -76,7 +76,7 @@ impl<'a, B: AsBank, M: Tuning<B::Coefficient> + Copy> Signature<'a, B, M> {
         Self { pooling: pooling.into(), ..self }
     }
 
-    /// Gives the plain histogram: the difference between each cell and the one before, so one fewer.
+    /// Gives the plain histogram: the share between each threshold and the next, so one fewer.
     pub fn histogram(self) -> Self {
         Self { binned: true, ..self }
     }
@@ -139,6 +139,8 @@ impl<B: AsBank, M: Tuning<B::Coefficient> + Copy> Encoder for Signature<'_, B, M
         let mut arena = Arena::new("the scratch", scratch, room_for(&buffers))?;
         let (by_cell, scratch) = (arena.take::<f32>(buffers[0] / 4), arena.rest());
         let (templates, len) = (shape.width, shape.width * self.cells.count);
+        // A higher threshold counts fewer responses.
+        let direction = if self.cells.spacing < 0.0 { -1.0 } else { 1.0 };
         for first in (0..shape.height).step_by(STACK) {
             let images = STACK.min(shape.height - first);
             let stack =
@@ -151,7 +153,7 @@ impl<B: AsBank, M: Tuning<B::Coefficient> + Copy> Encoder for Signature<'_, B, M
                     let cell = |index: usize| cells[index * templates + template];
                     for (index, bin) in bins.iter_mut().enumerate() {
                         *bin = O::from_real(if self.binned {
-                            cell(index + 1) - cell(index)
+                            direction * (cell(index + 1) - cell(index))
                         } else {
                             cell(index)
                         });

@@ -6,8 +6,7 @@ use super::ranking::CERTAIN;
 use crate::distance::dot;
 use crate::element::{Kind, Pixel};
 use crate::error::{Error, Result, ensure, same, within};
-use crate::kernels::catalog::{SHORT_PAIR, U8_PRODUCT};
-use crate::kernels::job::Parameters;
+use crate::kernels::Comparison;
 
 /// One row of weights and one bias per class, over the features of any level, or of several laid
 /// end to end. With `u8` features the weights are `i8`, and classifying uses integers alone.
@@ -134,6 +133,8 @@ impl Linear<'_, u8> {
 /// The exact dot product of up to 65,536 unsigned with as many signed bytes.
 #[inline(never)]
 pub(super) fn product(unsigned: &[u8], signed: &[u8]) -> i32 {
-    let pieces = unsigned.chunks(SHORT_PAIR).zip(signed.chunks(SHORT_PAIR));
-    pieces.map(|(a, b)| (U8_PRODUCT.pair)(a, b, &Parameters::NONE).word() as i32).sum()
+    const SHORT: usize = 1 << 14;
+    let products = Comparison::<i8>::product(SHORT, 1.0);
+    let pieces = unsigned.chunks(SHORT).zip(bytemuck::must_cast_slice(signed).chunks(SHORT));
+    pieces.map(|(a, b)| products.short_pair(a, b).sum()).sum()
 }

@@ -189,6 +189,7 @@ impl<'a> Search<'a> {
     }
 
     /// Gives each zone of each pattern its loosest bound.
+    #[cfg_attr(on_demand, inline)]
     fn enter_zones(
         &self,
         frame: MapView<u8>,
@@ -216,6 +217,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn run<'m>(
         &self,
         frame: MapView<u8>,

@@ -27,7 +27,6 @@ mod bound;
 mod finder;
 mod measure;
 mod moments;
-mod overlay;
 mod part;
 mod pattern;
 mod queue;

@@ -1,8 +1,8 @@
 //! Correlations from moments that are exact integers, so neither a bright nor a flat patch loses digits.
 
-use super::overlay::{Overlay, padded_line};
+use super::score::padded_line;
 use crate::error::{Error, Result, ensure};
-use crate::kernels::catalog;
+use crate::kernels::overlay::Overlay;
 use crate::kernels::search::scores as kernel;
 use crate::map::Shape;
 use crate::memory::{Arena, padded};
@@ -52,6 +52,7 @@ impl<'a> Moments<'a> {
     }
 
     /// Writes the score of each placement of `overlay`. The other slices are scratch.
+    #[cfg_attr(on_demand, inline)]
     pub fn correlate(
         &self,
         overlay: Overlay,
@@ -59,22 +60,17 @@ impl<'a> Moments<'a> {
         variations: &mut [i64],
         scores: &mut [i64],
     ) {
-        let [energy, sum] = if overlay.is_masked() {
-            [catalog::u8_masked_energy, catalog::U8_PRODUCT.single]
-        } else {
-            [catalog::u8_running_energy, catalog::u8_running_product]
-        };
         let (backend, covariations) = (overlay.backend, scores);
         covariations.fill(0);
         variations.fill(0);
         for strip in overlay.strips() {
-            strip.run(catalog::U8_PRODUCT.single, words);
+            strip.products(words);
             kernel::add_multiples(backend, self.pixels, words, covariations);
-            strip.run(energy, words);
+            strip.energies(words);
             kernel::add_multiples(backend, self.pixels, words, variations);
         }
         for (channel, template_sum) in self.sums.iter().enumerate() {
-            overlay.channel(channel, self.first_channel).run(sum, words);
+            overlay.channel_sums(channel, self.sums.len(), self.first_channel, words);
             kernel::add_multiples(backend, -template_sum, words, covariations);
             kernel::subtract_squares(backend, words, variations);
         }

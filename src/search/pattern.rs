@@ -2,12 +2,11 @@
 
 use super::bound::{self, Bounds};
 use super::measure::Measure;
-use super::overlay::padded_line;
-use super::score::{self, Scorer};
+use super::score::{self, Scorer, padded_line};
 use super::zone::Grid;
 use crate::element::Element;
 use crate::error::{Error, Result, within};
-use crate::kernels::job::EXACT_SQUARES;
+use crate::kernels::EXACT_SQUARES;
 use crate::kernels::search::scores::to_distances;
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::{Arena, room_for};
@@ -157,6 +156,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// `element` gives the value at `(y, x, channel)`, or `None` where the pixel does not count.
+    #[cfg_attr(on_demand, inline)]
     fn build(
         shape: Shape,
         measure: Measure,

@@ -6,19 +6,48 @@ use bytemuck::pod_align_to_mut;
 
 use super::measure::Measure;
 use super::moments::Moments;
-use super::overlay::{Lines, Overlay};
 use super::zone::{Grid, Zone};
 use crate::error::Result;
-use crate::kernels::catalog;
-use crate::kernels::job::{BLOCK, Job};
-use crate::kernels::readout::{self, Readout, Root};
+use crate::kernels::overlay::Overlay;
 use crate::kernels::search::scores as kernel;
+use crate::kernels::{BLOCK, Comparison, Patch, Placements, Readout, Root};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
-use crate::metric::{Lp, Spec, Weighted};
+use crate::metric::sealed::Metric;
+use crate::metric::{Lp, Weighted};
 
 /// Bits below the point in a key: enough to keep apart the means of any two sums over a window.
 const KEY_FRACTION: u32 = 24;
+
+/// A template as the kernels read it.
+#[derive(Clone, Copy)]
+pub(super) struct Lines<'a> {
+    pub shape: Shape,
+    /// Lines padded with zeros to whole words, and zeros where masked. Signed for a correlation.
+    pub pixels: &'a [u8],
+    /// 255 for each element that counts and 0 for the others; empty if all count.
+    pub mask: &'a [u8],
+}
+
+impl<'a> Lines<'a> {
+    #[inline]
+    fn over(self, frame: MapView<'a, u8>, zone: Zone) -> Overlay<'a> {
+        let (corner, channels) = (frame.patch(self.shape), self.shape.channels);
+        let first = Patch {
+            elements: &corner.elements[zone.y * corner.line_stride + zone.x * channels..],
+            ..corner
+        };
+        let placements =
+            Placements::new(first, (zone.rows, corner.line_stride), (zone.columns, channels));
+        let template =
+            Patch { elements: self.pixels, line_stride: padded_line(self.shape), ..corner };
+        Overlay::new(placements, template, self.mask)
+    }
+}
+
+pub(super) const fn padded_line(shape: Shape) -> usize {
+    shape.row_len().saturating_add(3) & !3
+}
 
 /// A template, how its scores are made, and what they mean.
 #[derive(Clone, Copy)]
@@ -66,6 +95,7 @@ pub(super) const fn scratch_bytes(grid: Grid, measure: Measure) -> usize {
 
 impl<'a> Scorer<'a> {
     /// `pixels` and `mask` are as in [`Lines`], and `count` of the mask's elements are set.
+    #[cfg_attr(on_demand, inline)]
     pub fn new(
         measure: Measure,
         shape: Shape,
@@ -80,7 +110,7 @@ impl<'a> Scorer<'a> {
             }
             Measure::Distance(lp) => {
                 let weighted = is_masked.then(|| Weighted::new(lp, mask)).transpose()?;
-                let readout = Spec { lp, measure: weighted.as_ref() }.fastest(shape.len())?.readout;
+                let readout = comparison(&lp, &weighted, shape)?.readout;
                 let method = if measure == Measure::L2 && !is_masked {
                     let squares = pixels.iter().map(|pixel| i64::from(*pixel).pow(2)).sum();
                     Method::Expanded { squares }
@@ -95,6 +125,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// The zone's scores, row by row.
+    #[cfg_attr(on_demand, inline)]
     pub fn scores<'s>(
         &self,
         frame: MapView<u8>,
@@ -107,10 +138,10 @@ impl<'a> Scorer<'a> {
         let words = [arena.take::<u32>(len), arena.take::<u32>(2 * len)];
         let (scores, rest) =
             pod_align_to_mut::<u32, i64>(arena.take(2 * sums)).1.split_at_mut(zone.len());
-        let overlay = Overlay::new(self.lines, frame, zone);
+        let overlay = self.lines.over(frame, zone);
         match self.method {
             Method::Direct { lp, weighted } => {
-                direct(overlay, Spec { lp, measure: weighted.as_ref() }, words, scores)?;
+                direct(overlay, &comparison(&lp, &weighted, self.lines.shape)?, words, scores);
             }
             Method::Expanded { squares } => expanded(overlay, squares, words, scores),
             Method::Correlation(moments) => {
@@ -136,34 +167,37 @@ impl<'a> Scorer<'a> {
     }
 }
 
-fn direct(
-    overlay: Overlay,
-    spec: Spec<u8>,
-    [words, spare]: [&mut [u32]; 2],
-    scores: &mut [i64],
-) -> Result<()> {
-    let choice = spec.fastest(overlay.shape.len())?;
-    let (single, joiner, readout) = (choice.kernel.single, choice.kernel.joiner, choice.readout);
-    if readout.integer && readout.root == Root::Square {
-        scores.fill(0);
-        for strip in overlay.strips() {
-            strip.run(single, words);
-            kernel::add_multiples(overlay.backend, 1, words, scores);
-        }
-        return Ok(());
+#[inline]
+fn comparison<'a>(
+    lp: &'a Lp,
+    weighted: &'a Option<Weighted<u8>>,
+    shape: Shape,
+) -> Result<Comparison<'a, u8>> {
+    match weighted {
+        Some(weighted) => weighted.comparison(shape.len()),
+        None => lp.comparison(shape.len()),
     }
-    if readout.integer {
-        overlay.run(single, words);
-    } else {
-        let job = overlay.job(&choice.parameters);
-        let mut job = Job { piece: joiner.first_piece(job.window, true), ..job };
-        joiner.run(&mut job, words, spare, |job, sums| single(job, &overlay.template(), sums));
-        readout::decode(overlay.backend, &readout, &mut words[..scores.len()]);
-    }
-    kernel::widen(overlay.backend, words, scores);
-    Ok(())
 }
 
+#[cfg_attr(on_demand, inline)]
+fn direct(
+    overlay: Overlay,
+    comparison: &Comparison<u8>,
+    [words, spare]: [&mut [u32]; 2],
+    scores: &mut [i64],
+) {
+    if !comparison.readout.integer || comparison.readout.root != Root::Square {
+        overlay.distances(comparison, words, spare);
+        return kernel::widen(overlay.backend, words, scores);
+    }
+    scores.fill(0);
+    for strip in overlay.strips() {
+        strip.masked_squares(words);
+        kernel::add_multiples(overlay.backend, 1, words, scores);
+    }
+}
+
+#[cfg_attr(on_demand, inline)]
 fn expanded(
     overlay: Overlay,
     squares: i64,
@@ -172,8 +206,7 @@ fn expanded(
 ) {
     let mut start = Some(squares);
     for strip in overlay.strips() {
-        strip.run(catalog::u8_running_expansion_energy, energies);
-        strip.run(catalog::u8_expansion_product, products);
+        strip.expansion(energies, products);
         kernel::add_expansions(overlay.backend, start.take(), [energies, products], scores);
     }
 }

@@ -30,7 +30,7 @@ enum Id {
     Dotprod,
     #[cfg(portable_backend)]
     Portable,
-    #[cfg(scalar_backend)]
+    #[cfg(chip)]
     Scalar,
 }
 
@@ -43,7 +43,7 @@ const ALL: &[Id] = &[
     Id::Dotprod,
     #[cfg(portable_backend)]
     Id::Portable,
-    #[cfg(scalar_backend)]
+    #[cfg(chip)]
     Id::Scalar,
 ];
 
@@ -60,7 +60,7 @@ pub(crate) enum Token {
     Dotprod(super::portable::Portable<true>),
     #[cfg(portable_backend)]
     Portable(super::portable::Portable),
-    #[cfg(scalar_backend)]
+    #[cfg(chip)]
     Scalar(super::scalar::Scalar),
 }
 
@@ -125,15 +125,15 @@ impl Backend {
             Id::Dotprod => "dotprod",
             #[cfg(portable_backend)]
             Id::Portable => "portable",
-            #[cfg(scalar_backend)]
+            #[cfg(chip)]
             Id::Scalar => <super::chip::Chip as super::chip::Tiles>::NAME,
         }
     }
 
-    /// Whether it has one lane, and a microcontroller's [tiles](super::chip).
-    #[inline(always)]
-    pub(crate) fn is_chip(self) -> bool {
-        cfg!(scalar_backend) && Some(&self.0) == ALL.last()
+    /// The 32-bit lanes of its vectors.
+    #[inline]
+    pub(crate) fn lanes(self) -> usize {
+        dispatch!(self, bare s => super::Simd::lanes(s))
     }
 
     #[inline(always)]
@@ -150,7 +150,7 @@ impl Backend {
             Id::Dotprod => Token::Dotprod(unsafe { super::portable::Portable::assume_detected() }),
             #[cfg(portable_backend)]
             Id::Portable => Token::Portable(super::portable::Portable::ALWAYS),
-            #[cfg(scalar_backend)]
+            #[cfg(chip)]
             Id::Scalar => Token::Scalar(super::scalar::Scalar),
         }
     }
@@ -176,7 +176,7 @@ macro_rules! dispatch {
             $crate::simd::Token::Dotprod($s) => $body,
             #[cfg(portable_backend)]
             $crate::simd::Token::Portable($s) => $body,
-            #[cfg(scalar_backend)]
+            #[cfg(chip)]
             $crate::simd::Token::Scalar($s) => $body,
         }
     };

@@ -1,7 +1,34 @@
 //! The operations that every kernel is written in.
 
+use super::CHIP;
+
 /// The most 32-bit lanes that any backend has.
 pub(crate) const MAX_LANES: usize = 16;
+
+/// What comparing one placement with one template gives: an integer sum or a real number. The
+/// comparison's [`Readout`](crate::kernels::Readout) says which.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Response(u32);
+
+// SAFETY: it is a `u32`.
+unsafe impl bytemuck::Zeroable for Response {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Response {}
+
+impl Response {
+    pub(crate) const ZERO: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) const fn sum(self) -> i32 {
+        self.0 as i32
+    }
+
+    #[inline(always)]
+    pub(crate) const fn real(self) -> f32 {
+        f32::from_bits(self.0)
+    }
+}
 
 /// An instruction set. A value of the type proves that the CPU has it.
 ///
@@ -9,7 +36,7 @@ pub(crate) const MAX_LANES: usize = 16;
 /// reads a lane as an `f32`, an `i32`, two `u16` or four `u8`. Integer arithmetic wraps. Every operation but
 /// [`Simd::mul_add_f32`] and [`Simd::rough_sqrt_f32`] gives the same bits on every backend.
 pub(crate) trait Simd: Copy {
-    type Vector: Copy;
+    type Vector: Copy + bytemuck::Zeroable;
     const LANES: usize;
     const BYTES: usize = 4 * Self::LANES;
     /// Registers that can hold a `Vector`; sizes the tiles.
@@ -159,7 +186,7 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn load_last(self, bytes: &[u8], end: usize, len: usize) -> Self::Vector {
         match end.checked_sub(Self::BYTES) {
-            Some(start) if Self::LANES > 1 && Self::LANES < MAX_LANES => {
+            Some(start) if const { !CHIP && Self::LANES < MAX_LANES } => {
                 let last = self.load(&bytes[start..end]);
                 self.xor(last, self.and(last, self.load(leading_ones(Self::BYTES - len))))
             }
@@ -181,6 +208,12 @@ pub(crate) trait Simd: Copy {
         let mut whole = [0; MAX_LANES];
         self.store_narrowed(vector, &mut whole);
         copy_short(&whole, bytes);
+    }
+
+    /// [`Simd::LANES`], where the type has no name.
+    #[inline(always)]
+    fn lanes(self) -> usize {
+        Self::LANES
     }
 
     #[inline(always)]
@@ -212,18 +245,22 @@ pub(crate) trait Simd: Copy {
 /// [`Simd::load_first`] without a masked load: a whole load where the slice allows, else pieces.
 #[inline(always)]
 pub(super) fn load_first_by_mask<S: Simd>(s: S, bytes: &[u8], len: usize) -> S::Vector {
-    if S::LANES > 1 && bytes.len() >= S::BYTES {
+    if !CHIP && bytes.len() >= S::BYTES {
         return s.and(s.load(bytes), s.load(leading_ones(len)));
     }
     let halves = match bytes[..len].split_first_chunk() {
-        Some((low, high)) => [u128::from_le_bytes(*low), short_number(high)],
-        None => [short_number(&bytes[..len]), 0],
+        Some((low, high)) if const { S::BYTES > 16 } => {
+            [u128::from_le_bytes(*low), short_number(high)]
+        }
+        _ => [short_number(&bytes[..len]), 0],
     };
     s.load(bytemuck::bytes_of(&halves))
 }
 
 /// At most 16 bytes, from two loads that may overlap. A copy to the stack would stall the load after it.
-#[inline(always)]
+/// Only the end of a slice comes here, so the kernels share one copy.
+#[cold]
+#[inline(never)]
 fn short_number(bytes: &[u8]) -> u128 {
     macro_rules! both_ends {
         ($($type:ty)*) => {$(
@@ -250,7 +287,7 @@ pub(crate) fn copy_short(from: &[u8], to: &mut [u8]) {
     let (len, from) = (to.len(), &from[..to.len()]);
     macro_rules! both_ends {
         ($($size:literal)*) => {$(
-            if cfg!(portable_backend) && len >= $size {
+            if !CHIP && len >= $size {
                 to[..$size].copy_from_slice(&from[..$size]);
                 return to[len - $size..].copy_from_slice(&from[len - $size..]);
             }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{MAX_LANES, Simd};
+use super::{CHIP, MAX_LANES, Simd, for_each_below};
 
 /// Items of equal length at `sum of index[axis] * stride[axis]`, for indices below each axis's count.
 ///
@@ -36,27 +36,26 @@ impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
 
     #[inline(always)]
     fn checked(start: *const T, len: usize, axes: [Axis; AXES], item_len: usize) -> Self {
-        let mut room = len.checked_sub(item_len);
-        let mut axis = 0;
-        while axis < AXES {
+        let (mut end, mut leaves) = (item_len, false);
+        for_each_below!(AXES, axis => {
             let (count, stride) = axes[axis];
-            room = match (room, count.checked_sub(1).and_then(|last| last.checked_mul(stride))) {
-                (Some(room), Some(reach)) => room.checked_sub(reach),
-                _ => None,
-            };
-            axis += 1;
-        }
-        assert!(room.is_some(), "a kernel was asked to leave its slice");
+            let (reach, too_far) = count.wrapping_sub(1).overflowing_mul(stride);
+            let (sum, wraps) = end.overflowing_add(reach);
+            (end, leaves) = (sum, leaves | (count == 0) | too_far | wraps);
+        });
+        assert!(!leaves & (end <= len), "a kernel was asked to leave its slice");
         Self { start, end: start.wrapping_add(len), axes, item_len, slice: PhantomData }
     }
 
     #[inline(always)]
     fn pointer(&self, index: [usize; AXES]) -> *const T {
-        let (mut offset, mut axis) = (0, 0);
-        while axis < AXES {
-            assert!(index[axis] < self.axes[axis].0);
-            (offset, axis) = (offset + index[axis] * self.axes[axis].1, axis + 1);
-        }
+        let (mut offset, mut inside) = (0usize, true);
+        for_each_below!(AXES, axis => {
+            let ((count, stride), index) = (self.axes[axis], index[axis]);
+            inside &= index < count;
+            offset = offset.wrapping_add(index.wrapping_mul(stride));
+        });
+        assert!(inside);
         // SAFETY: `checked` showed that the largest indices together stay within the slice,
         // which has no null address; `opaque` hid that from the compiler.
         unsafe {
@@ -102,7 +101,7 @@ impl<'a, T, const AXES: usize> Lattice<'a, T, AXES> {
     /// one together.
     #[inline(always)]
     pub(crate) fn readable<S: Simd>(&self, index: [usize; AXES]) -> &'a [T] {
-        if S::LANES == 1 || S::LANES == MAX_LANES {
+        if const { CHIP || S::LANES == MAX_LANES } {
             return self.at(index);
         }
         let start = self.pointer(index);
@@ -141,6 +140,11 @@ impl<'a, T, const AXES: usize> LatticeMut<'a, T, AXES> {
     }
 
     #[inline(always)]
+    pub(crate) fn left(&self, axis: usize) -> usize {
+        self.0.left(axis)
+    }
+
+    #[inline(always)]
     pub(crate) fn first(&mut self) -> &mut [T] {
         self.at([0; AXES])
     }
@@ -156,7 +160,7 @@ impl<'a, T, const AXES: usize> LatticeMut<'a, T, AXES> {
 
 #[inline(always)]
 #[allow(unused_mut, clippy::pointers_in_nomem_asm_block)]
-fn opaque<T>(mut pointer: *const T) -> *const T {
+pub(super) fn opaque<T>(mut pointer: *const T) -> *const T {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: there is no instruction, so the pointer comes back as it was.
     unsafe {

@@ -3,20 +3,16 @@
 //! A long chain of dependent operations, such as an exponential, fills the CPU's scheduler with
 //! instructions that wait. Run on this backend, the same code interleaves `N` independent chains.
 
-use super::Simd;
+use super::{Simd, for_each_below};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Unrolled<S, const N: usize>(pub S);
 
 /// The array whose item `$index` is `$item`. Unlike `array::from_fn`, it is always inlined.
 macro_rules! each {
-    ($s:expr, $index:ident => $item:expr) => {{
-        let mut items = [$s.zero(); N];
-        let mut $index = 0;
-        while $index < N {
-            items[$index] = $item;
-            $index += 1;
-        }
+    ($index:ident => $item:expr) => {{
+        let mut items: Self::Vector = bytemuck::Zeroable::zeroed();
+        for_each_below!(0 1 2 3; N, $index => items[$index] = $item);
         items
     }};
 }
@@ -25,7 +21,7 @@ macro_rules! forward {
     ($($name:ident($($vector:ident),* $(; $scalar:ident)?))*) => {$(
         #[inline(always)]
         fn $name(self, $($vector: Self::Vector,)* $($scalar: u32)?) -> Self::Vector {
-            each!(self.0, index => self.0.$name($($vector[index],)* $($scalar)?))
+            each!(index => self.0.$name($($vector[index],)* $($scalar)?))
         }
     )*};
 }
@@ -42,7 +38,10 @@ macro_rules! absent {
 /// Only what works lane by lane is here; the rest refuses to compile.
 impl<S: Simd, const N: usize> Simd for Unrolled<S, N> {
     type Vector = [S::Vector; N];
-    const LANES: usize = N * S::LANES;
+    const LANES: usize = {
+        assert!(N <= 4);
+        N * S::LANES
+    };
     const REGISTERS: usize = S::REGISTERS / N;
 
     #[inline(always)]
@@ -53,16 +52,13 @@ impl<S: Simd, const N: usize> Simd for Unrolled<S, N> {
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> Self::Vector {
         let bytes = &bytes[..Self::BYTES];
-        each!(self.0, index => self.0.load(&bytes[index * S::BYTES..]))
+        each!(index => self.0.load(&bytes[index * S::BYTES..]))
     }
 
     #[inline(always)]
     fn store(self, vectors: Self::Vector, bytes: &mut [u8]) {
-        let (bytes, mut index) = (&mut bytes[..Self::BYTES], 0);
-        while index < N {
-            self.0.store(vectors[index], &mut bytes[index * S::BYTES..]);
-            index += 1;
-        }
+        let bytes = &mut bytes[..Self::BYTES];
+        for_each_below!(N, index => self.0.store(vectors[index], &mut bytes[index * S::BYTES..]));
     }
 
     absent! {

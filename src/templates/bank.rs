@@ -7,8 +7,7 @@ use bytemuck::cast_slice;
 use super::{BankBuilder, BankShape};
 use crate::element::{Coefficient, Kind, known_as};
 use crate::error::{Error, Result, ensure, fits, same};
-use crate::kernels::job::{BLOCK, Blocks, Single};
-use crate::kernels::scan;
+use crate::kernels::{self, BLOCK, scan};
 use crate::map::{AsMap, AsMapMut};
 use crate::simd::Backend;
 
@@ -74,44 +73,6 @@ impl<B: AsBank + ?Sized> AsBank for &B {
     #[inline]
     fn bank(&self) -> Bank<'_, Self::Coefficient> {
         (**self).bank()
-    }
-}
-
-/// The templates that a kernel takes at once.
-pub(crate) enum Group<'a> {
-    Blocks(Blocks<'a>),
-    Single(Single<'a>),
-}
-
-/// The same templates in every frame.
-pub(crate) struct Groups<'a> {
-    words: &'a [u32],
-    /// How many they are, if they lie in blocks.
-    pub blocks: Option<usize>,
-    frame_words: usize,
-    steps: usize,
-    line_stride: usize,
-}
-
-impl<'a> Groups<'a> {
-    #[inline]
-    pub fn frame_bytes(&self) -> usize {
-        4 * self.frame_words
-    }
-
-    #[inline]
-    pub fn in_frame(&self, frame: usize) -> Group<'a> {
-        let words = &self.words[frame * self.frame_words..];
-        match self.blocks {
-            Some(count) => {
-                Group::Blocks(Blocks { words, block_words: (self.steps + 1) * BLOCK, count })
-            }
-            None => Group::Single(Single {
-                bytes: cast_slice(words),
-                line_stride: self.line_stride,
-                header: words[self.steps],
-            }),
-        }
     }
 }
 
@@ -193,18 +154,18 @@ impl<'a, C: Coefficient> Bank<'a, C> {
         self.words
     }
 
-    /// Copies one frame of one template into `target`.
+    /// Copies one pose of one template into `target`.
     ///
     /// # Errors
-    /// If there is no such template or frame, or `target` has not the window's shape.
+    /// If there is no such template or pose, or `target` has not the window's shape.
     pub fn unpack(
         &self,
         index: usize,
-        frame: usize,
+        pose: usize,
         target: &mut (impl AsMapMut<Element = C> + ?Sized),
     ) -> Result<()> {
-        check_place(self.shape, index, frame)?;
-        let (slot, window) = (self.shape.slot::<C>(index, frame), self.shape.window);
+        check_place(self.shape, index, pose)?;
+        let (slot, window) = (self.shape.slot::<C>(index, pose), self.shape.window);
         let (steps, per_word) = (self.shape.walk::<C>().steps_per_line(), 4 / size_of::<C>());
         target.view_mut().shaped(window)?.fill_with(|y, x, channel| {
             let element = x * window.channels + channel;
@@ -221,23 +182,24 @@ impl<'a, C: Coefficient> Bank<'a, C> {
 
     /// Up to `most` templates from `first` on, which starts a block or is a single.
     #[inline]
-    pub(crate) fn groups(&self, first: usize, most: usize) -> Groups<'a> {
+    pub(crate) fn group(&self, first: usize, most: usize) -> kernels::Templates<'a, C> {
         let (shape, slot) = (self.shape, self.shape.slot::<C>(first, 0));
-        Groups {
-            words: &self.words[slot.first.min(slot.header)..],
-            blocks: (first < shape.in_blocks()).then(|| most.min(shape.in_blocks() - first)),
-            frame_words: shape.frame_words::<C>(),
-            steps: shape.steps::<C>(),
-            line_stride: 4 * shape.walk::<C>().steps_per_line(),
-        }
+        let (words, steps) = (&self.words[slot.first.min(slot.header)..], shape.steps::<C>());
+        let templates = if first < shape.in_blocks() {
+            kernels::Templates::blocks(words, steps, most.min(shape.in_blocks() - first))
+        } else {
+            let line_stride = shape.walk::<C>().steps_per_line() * (4 / size_of::<C>());
+            kernels::Templates::single(cast_slice(words), line_stride, words[steps])
+        };
+        templates.in_poses(shape.frames, shape.pose_words::<C>())
     }
 
     fn largest_coefficient(&self) -> f32 {
         let (backend, mut largest) = (Backend::current(), 0);
-        for frame in 0..self.shape.frames {
+        for pose in 0..self.shape.frames {
             let starts = (0..self.shape.in_blocks()).step_by(BLOCK);
             for index in starts.chain(self.shape.in_blocks()..self.shape.count) {
-                let slot = self.shape.slot::<C>(index, frame);
+                let slot = self.shape.slot::<C>(index, pose);
                 let coefficients =
                     &self.words[slot.first..][..self.shape.steps::<C>() * slot.spacing];
                 largest = largest.max(scan::magnitude(backend, cast_slice(coefficients)).to_bits());
@@ -257,10 +219,10 @@ impl<C> core::fmt::Debug for Bank<'_, C> {
     }
 }
 
-pub(super) fn check_place(shape: BankShape, index: usize, frame: usize) -> Result<()> {
+pub(super) fn check_place(shape: BankShape, index: usize, pose: usize) -> Result<()> {
     shape.check()?;
     fits("the template's index", index, shape.count - 1)?;
-    fits("the frame's index", frame, shape.frames - 1)
+    fits("the pose's index", pose, shape.frames - 1)
 }
 
 /// Compares bits, so that opening an `i8` bank needs no floating point.

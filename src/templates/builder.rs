@@ -65,21 +65,21 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
         Self { words, shape, scale, magnitude: 0.0, coefficient: PhantomData }
     }
 
-    /// Sets one frame of one template.
+    /// Sets one pose of one template.
     ///
     /// # Errors
-    /// If there is no such template or frame, or `template` has another shape or is not finite.
+    /// If there is no such template or pose, or `template` has another shape or is not finite.
     pub fn set(
         &mut self,
         index: usize,
-        frame: usize,
+        pose: usize,
         template: &(impl AsMap<Element = C> + ?Sized),
     ) -> Result<()> {
         let template = template.view();
-        check_place(self.shape, index, frame)?;
+        check_place(self.shape, index, pose)?;
         self.shape.window.expect(template.shape(), TEMPLATE_SIZES)?;
         template.magnitude(Backend::current())?;
-        self.write(index, frame, |y, step| {
+        self.write(index, pose, |y, step| {
             let bytes = &cast_slice::<C, u8>(template.row(y))[4 * step..];
             bytes
                 .first_chunk()
@@ -89,18 +89,18 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
         Ok(())
     }
 
-    /// Sets one frame of one template to the real numbers that `coefficient` returns for each
+    /// Sets one pose of one template to the real numbers that `coefficient` returns for each
     /// `(y, x, channel)`, rounded and clamped to what the bank can hold.
     ///
     /// # Errors
-    /// If there is no such template or frame, or a number is not finite; it is then stored as 0.
+    /// If there is no such template or pose, or a number is not finite; it is then stored as 0.
     pub fn set_with(
         &mut self,
         index: usize,
-        frame: usize,
+        pose: usize,
         coefficient: impl Fn(usize, usize, usize) -> f32,
     ) -> Result<()> {
-        check_place(self.shape, index, frame)?;
+        check_place(self.shape, index, pose)?;
         let (window, scale, mut finite) = (self.shape.window, self.scale, true);
         let mut real = |y, element: usize| {
             let inside = element < window.row_len();
@@ -112,7 +112,7 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
             finite &= value.is_finite();
             if value.is_finite() { value } else { 0.0 }
         };
-        self.write(index, frame, |y, step| match C::KIND {
+        self.write(index, pose, |y, step| match C::KIND {
             Kind::F32 => real(y, step).to_le_bytes(),
             Kind::I8 => core::array::from_fn(|byte| {
                 libm::roundf(real(y, 4 * step + byte) / scale).clamp(-127.0, 127.0) as i8 as u8
@@ -142,26 +142,26 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     /// # Errors
     /// If a number is not finite.
     pub fn fill(&mut self, coefficient: impl Fn(Place) -> f32) -> Result<()> {
-        let BankShape { count, frames, window } = self.shape;
+        let BankShape { count, frames: poses, window } = self.shape;
         let templates =
-            || (0..count).flat_map(|template| (0..frames).map(move |frame| (template, frame)));
+            || (0..count).flat_map(|template| (0..poses).map(move |pose| (template, pose)));
         if C::KIND == Kind::I8 {
             let mut largest = 0f32;
-            for (template, frame) in templates() {
+            for (template, pose) in templates() {
                 for (y, x) in
                     (0..window.height).flat_map(|y| (0..window.width).map(move |x| (y, x)))
                 {
                     let cell = (0..window.channels)
-                        .map(|channel| coefficient(Place { template, frame, y, x, channel }));
+                        .map(|channel| coefficient(Place { template, frame: pose, y, x, channel }));
                     largest = cell.fold(largest, |largest, value| largest.max(value.abs()));
                 }
             }
             ensure!(largest.is_finite(), Error::NotFinite);
             self.set_range(if largest > 0.0 { largest } else { 1.0 })?;
         }
-        templates().try_for_each(|(template, frame)| {
-            self.set_with(template, frame, |y, x, channel| {
-                coefficient(Place { template, frame, y, x, channel })
+        templates().try_for_each(|(template, pose)| {
+            self.set_with(template, pose, |y, x, channel| {
+                coefficient(Place { template, frame: pose, y, x, channel })
             })
         })
     }
@@ -174,8 +174,8 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     /// Stores the word of each line and step, and the header: the sum of squares that expanded `u8`
     /// distances add, or the inverse length that cosines multiply by.
     #[inline(always)]
-    fn write(&mut self, index: usize, frame: usize, mut word: impl FnMut(usize, usize) -> [u8; 4]) {
-        let (slot, walk) = (self.shape.slot::<C>(index, frame), self.shape.walk::<C>());
+    fn write(&mut self, index: usize, pose: usize, mut word: impl FnMut(usize, usize) -> [u8; 4]) {
+        let (slot, walk) = (self.shape.slot::<C>(index, pose), self.shape.walk::<C>());
         let (mut at, mut squares) = (slot.first, 0u64);
         let mut magnitude = 0f32;
         for y in 0..walk.lines {

@@ -11,7 +11,6 @@ mod shape;
 mod sized;
 mod warp;
 
-pub(crate) use bank::Group;
 pub use bank::{AsBank, Bank, Place};
 pub use builder::BankBuilder;
 pub use draw::draw_patch;

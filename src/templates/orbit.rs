@@ -1,4 +1,4 @@
-//! Banks whose frames are orbits: computed from transformations, or recorded from a video.
+//! Banks whose poses are orbits: computed from transformations, or recorded from a video.
 
 use super::builder::TEMPLATE_SIZES;
 use super::{AsBank, Bank, BankBuilder, BankShape, Transformations};
@@ -23,7 +23,7 @@ impl BankShape {
 }
 
 impl<'a, C: Coefficient> Bank<'a, C> {
-    /// Each template under each transformation, as its frames.
+    /// Each template under each transformation, as its poses.
     ///
     /// For dot products, give templates of zero mean ([`standardise`]), or all responses mostly
     /// measure the image's brightness.
@@ -34,9 +34,9 @@ impl<'a, C: Coefficient> Bank<'a, C> {
     ///
     /// let mut storage = [0; BankShape::new(1, Shape::new(2, 2, 1)).with_frames(4).storage_bytes::<u8>()];
     /// let corners = Bank::<u8>::orbits(&mut storage, &[Map::from_rows([[9u8, 0], [0, 0]])], &QuarterTurns)?;
-    /// let mut frame = [0; 4];
-    /// corners.unpack(0, 2, &mut frame)?;
-    /// assert_eq!(frame, [0, 0, 0, 9]);
+    /// let mut pose = [0; 4];
+    /// corners.unpack(0, 2, &mut pose)?;
+    /// assert_eq!(pose, [0, 0, 0, 9]);
     /// # Ok::<(), ventral::Error>(())
     /// ```
     ///
@@ -56,10 +56,10 @@ impl<'a, C: Coefficient> Bank<'a, C> {
             largest = largest.max(template.view().magnitude(Backend::current())?);
         }
         builder.set_range(if largest > 0.0 { largest } else { 1.0 })?;
-        for frame in 0..shape.frames {
-            let warp = group.warp(frame);
+        for pose in 0..shape.frames {
+            let warp = group.warp(pose);
             for (index, template) in templates.iter().enumerate() {
-                builder.set_with(index, frame, warp.sampler(template.view(), shape.window)?)?;
+                builder.set_with(index, pose, warp.sampler(template.view(), shape.window)?)?;
             }
         }
         Ok(builder.finish())
@@ -89,9 +89,9 @@ pub fn standardise(template: &mut [f32]) -> Result<()> {
     Ok(())
 }
 
-/// Orbits that grow by a frame at a time, as a device watches things transform. No labels are needed.
+/// Orbits that grow by a pose at a time, as a device watches things transform. No labels are needed.
 ///
-/// It is a bank of the frames so far. Its templates all have as many frames; for videos of different
+/// It is a bank of the poses so far. Its templates all have as many poses; for videos of different
 /// lengths, keep one recording each and put their signatures [`Beside`](crate::Beside) each other.
 ///
 /// ```
@@ -110,50 +110,50 @@ pub fn standardise(template: &mut [f32]) -> Result<()> {
 #[derive(Debug)]
 pub struct Recording<'a, C> {
     builder: BankBuilder<'a, C>,
-    frames: usize,
+    poses: usize,
 }
 
 impl<'a, C: Coefficient> Recording<'a, C> {
-    /// Room for `shape.frames` frames of each template, in [`storage_bytes`](BankShape::storage_bytes).
+    /// Room for `shape.frames` poses of each template, in [`storage_bytes`](BankShape::storage_bytes).
     ///
     /// # Errors
     /// If the shape is empty or oversized, or the storage is too small.
     pub fn new(storage: &'a mut [u8], shape: BankShape) -> Result<Self> {
-        Ok(Self { builder: BankBuilder::new(storage, shape)?, frames: 0 })
+        Ok(Self { builder: BankBuilder::new(storage, shape)?, poses: 0 })
     }
 
-    /// Appends one frame to each template's orbit, as it is. An `i8` recording holds -1..=1.
+    /// Appends one pose to each template's orbit, as it is. An `i8` recording holds -1..=1.
     ///
     /// # Errors
-    /// If it is full, or a frame is missing, has another shape or is not finite. Nothing is then added.
-    pub fn push(&mut self, frames: &[impl AsMap<Element: Element>]) -> Result<()> {
-        self.push_less(frames, |_| 0.0)
+    /// If it is full, or a pose is missing, has another shape or is not finite. Nothing is then added.
+    pub fn push(&mut self, poses: &[impl AsMap<Element: Element>]) -> Result<()> {
+        self.push_less(poses, |_| 0.0)
     }
 
-    /// As [`push`](Self::push), with each frame's mean taken off, as suits dot products.
+    /// As [`push`](Self::push), with each pose's mean taken off, as suits dot products.
     ///
     /// # Errors
     /// As `push`.
-    pub fn push_centred(&mut self, frames: &[impl AsMap<Element: Element>]) -> Result<()> {
-        self.push_less(frames, mean)
+    pub fn push_centred(&mut self, poses: &[impl AsMap<Element: Element>]) -> Result<()> {
+        self.push_less(poses, mean)
     }
 
     fn push_less<T: Element>(
         &mut self,
-        frames: &[impl AsMap<Element = T>],
+        poses: &[impl AsMap<Element = T>],
         level: impl Fn(MapView<T>) -> f32,
     ) -> Result<()> {
         let room = self.builder.bank().shape();
-        ensure!(self.frames < room.frames, Error::Full { capacity: room.frames });
-        same("the number of frames, one per template,", room.count, frames.len())?;
-        for (index, frame) in frames.iter().map(AsMap::view).enumerate() {
-            room.window.expect(frame.shape(), TEMPLATE_SIZES)?;
-            let level = level(frame);
-            self.builder.set_with(index, self.frames, |y, x, channel| {
-                frame.cell(y, x)[channel].to_real() - level
+        ensure!(self.poses < room.frames, Error::Full { capacity: room.frames });
+        same("the number of poses, one per template,", room.count, poses.len())?;
+        for (index, pose) in poses.iter().map(AsMap::view).enumerate() {
+            room.window.expect(pose.shape(), TEMPLATE_SIZES)?;
+            let level = level(pose);
+            self.builder.set_with(index, self.poses, |y, x, channel| {
+                pose.cell(y, x)[channel].to_real() - level
             })?;
         }
-        self.frames += 1;
+        self.poses += 1;
         Ok(())
     }
 }
@@ -163,7 +163,7 @@ impl<C: Coefficient> AsBank for Recording<'_, C> {
 
     fn bank(&self) -> Bank<'_, C> {
         let whole = self.builder.bank();
-        let shape = whole.shape().with_frames(self.frames);
+        let shape = whole.shape().with_frames(self.poses);
         Bank::assemble(
             &whole.words()[..shape.words::<C>()],
             shape,

@@ -3,11 +3,11 @@
 //! A template is its window's lines, each padded with zeros to whole 32-bit words, after one header
 //! word. Templates come in blocks of 16 with their words interleaved, so that one vector load reads
 //! the same word of each. Up to three templates left over would waste most of a block, so they
-//! follow one by one, each with its header last and padded to 16 words. Frames follow each other.
+//! follow one by one, each with its header last and padded to 16 words. Poses follow each other.
 
 use crate::element::Coefficient;
 use crate::error::{Error, Result, attempt, ensure, within};
-use crate::kernels::job::{BLOCK, Window};
+use crate::kernels::{BLOCK, Window};
 use crate::map::Shape;
 use crate::memory::room_for;
 
@@ -18,7 +18,7 @@ const MOST_SINGLES: usize = 3;
 pub struct BankShape {
     /// Templates, each of which gives a layer one channel.
     pub count: usize,
-    /// Transformed versions of each template: its orbit, over which a layer pools.
+    /// The poses of each template: the transformed versions that make its orbit.
     pub frames: usize,
     /// The shape of each.
     pub window: Shape,
@@ -28,20 +28,20 @@ impl BankShape {
     /// The most elements in a window: 2,048 x 2,048 of one channel.
     pub const MAX_WINDOW: usize = 1 << 22;
 
-    /// `count` templates of one frame.
+    /// `count` templates of one pose.
     pub const fn new(count: usize, window: Shape) -> Self {
         Self { count, frames: 1, window }
     }
 
-    /// The same with this many frames.
+    /// The same with this many poses.
     #[must_use]
-    pub const fn with_frames(self, frames: usize) -> Self {
-        Self { frames, ..self }
+    pub const fn with_frames(self, poses: usize) -> Self {
+        Self { frames: poses, ..self }
     }
 
     /// The 32-bit words that a packed bank of `C` takes.
     pub const fn words<C: Coefficient>(self) -> usize {
-        self.frames.saturating_mul(self.frame_words::<C>())
+        self.frames.saturating_mul(self.pose_words::<C>())
     }
 
     /// The bytes of storage, at any address, to pack a bank of `C` into.
@@ -91,7 +91,7 @@ impl BankShape {
     }
 
     #[inline]
-    pub(crate) const fn frame_words<C>(self) -> usize {
+    pub(crate) const fn pose_words<C>(self) -> usize {
         let blocks = self.in_blocks().div_ceil(BLOCK).saturating_mul(self.block_words::<C>());
         blocks.saturating_add(
             (self.count - self.in_blocks()).saturating_mul(self.single_words::<C>()),
@@ -99,13 +99,13 @@ impl BankShape {
     }
 
     #[inline]
-    pub(crate) const fn slot<C>(self, index: usize, frame: usize) -> Slot {
-        let frame_start = frame * self.frame_words::<C>();
+    pub(crate) const fn slot<C>(self, index: usize, pose: usize) -> Slot {
+        let pose_start = pose * self.pose_words::<C>();
         if index < self.in_blocks() {
-            let header = frame_start + index / BLOCK * self.block_words::<C>() + index % BLOCK;
+            let header = pose_start + index / BLOCK * self.block_words::<C>() + index % BLOCK;
             Slot { header, first: header + BLOCK, spacing: BLOCK }
         } else {
-            let first = frame_start + self.frame_words::<C>()
+            let first = pose_start + self.pose_words::<C>()
                 - (self.count - index) * self.single_words::<C>();
             Slot { header: first + self.steps::<C>(), first, spacing: 1 }
         }

@@ -65,7 +65,7 @@ impl<
     }
 }
 
-/// The bank may have any number of frames.
+/// The bank may have any number of poses.
 impl<'a, C: Coefficient, const K: usize, const H: usize, const W: usize, const D: usize>
     TryFrom<Bank<'a, C>> for Templates<'a, C, K, H, W, D>
 {

@@ -41,7 +41,7 @@ fn any_module() -> impl Strategy<Value = (Cells<'static>, Pooling)> {
         Activation::Custom(&f32::tanh),
     ];
     let cells = prop::sample::select(activations.to_vec())
-        .prop_map(|activation| Cells::spanning(activation, -1.0, 1.0, 3));
+        .prop_map(|activation| Cells::spanning(activation, 1.0, -1.0, 3));
     (cells, prop::sample::select(vec![Pooling::Mean, Pooling::Max, Pooling::Soft(-3.0)]))
 }
 
@@ -181,7 +181,7 @@ fn stacks_and_batches_equal_single_images() {
     let signature = Signature::new(
         orbits,
         Dot,
-        Cells::spanning(Activation::Sigmoid { gain: 2.0 }, -1.0, 1.0, 3),
+        Cells::spanning(Activation::Sigmoid { gain: 2.0 }, 1.0, -1.0, 3),
     );
     let stack = random_map::<u8>(Shape::new(150 * SIDE, SIDE, 1), random);
     let images: Vec<_> =

@@ -87,7 +87,7 @@ impl Case {
     fn cells(&self) -> Option<(Cells<'static>, Reference)> {
         ACTIVATIONS
             .get(self.activation)
-            .map(|(activation, reference)| (Cells::spanning(*activation, -0.5, 0.5, 3), *reference))
+            .map(|(activation, reference)| (Cells::spanning(*activation, 0.5, -0.5, 3), *reference))
     }
 
     /// Runs the layer on a strided view and checks each type of output against the reference.
@@ -95,7 +95,7 @@ impl Case {
         &self,
         bank: &BankBuf<C>,
         real: impl Fn(C) -> f64,
-        tuning: impl Tuning<C> + Copy,
+        (tuning, best): (impl Tuning<C> + Copy, Pooling),
         reference: impl Fn(&[f64], &[f64]) -> f64,
     ) {
         let window = self.bank.window;
@@ -135,13 +135,20 @@ impl Case {
                     |y, x, channel| {
                         activation(
                             responses.at(y, x, channel % count)
-                                + f64::from(cells.offset(channel / count)),
+                                - f64::from(cells.threshold(channel / count)),
                             channel / count,
                         )
                     },
                 )
             })
             .collect();
+        // An extreme of the responses themselves takes each template's best pose.
+        let frames = match self.pooling {
+            Pooling::Min | Pooling::Max if self.cells().is_none() => {
+                vec![naive::pool(&frames, best, Region::SINGLE)]
+            }
+            _ => frames,
+        };
         let expected = naive::pool(&frames, self.pooling, self.region);
 
         let layer = Layer::new(bank, tuning)
@@ -169,10 +176,13 @@ impl Case {
             |a: &[f64], b: &[f64]| naive::power_mean(a, b, p.into(), real_weights.as_deref());
         let real = |value: T| value.to_real().into();
         match weights.map(|weights| MapBuf::<T>::convert(&weights).unwrap()) {
-            Some(weights) => {
-                self.check(&bank, real, Weighted::new(lp, weights.as_slice()).unwrap(), reference)
-            }
-            None => self.check(&bank, real, lp, reference),
+            Some(weights) => self.check(
+                &bank,
+                real,
+                (Weighted::new(lp, weights.as_slice()).unwrap(), Pooling::Min),
+                reference,
+            ),
+            None => self.check(&bank, real, (lp, Pooling::Min), reference),
         }
     }
 }
@@ -221,9 +231,9 @@ proptest! {
     fn f32_products(case in any_case(), normalised: bool) {
         let bank = case.bank::<f32>(|value| (value - 0.5) / (case.bank.window.len() as f32).sqrt());
         if normalised {
-            case.check(&bank, f64::from, Cosine, naive::cosine);
+            case.check(&bank, f64::from, (Cosine, Pooling::Max), naive::cosine);
         } else {
-            case.check(&bank, f64::from, Dot, naive::dot);
+            case.check(&bank, f64::from, (Dot, Pooling::Max), naive::dot);
         }
     }
 
@@ -232,9 +242,9 @@ proptest! {
         let bank = case.bank::<i8>(|value| (value - 0.5) / (case.bank.window.len() as f32).sqrt());
         let real = |weight| f64::from(weight) * f64::from(bank.bank().scale());
         if normalised {
-            case.check(&bank, real, Cosine, naive::cosine);
+            case.check(&bank, real, (Cosine, Pooling::Max), naive::cosine);
         } else {
-            case.check(&bank, real, Dot, naive::dot);
+            case.check(&bank, real, (Dot, Pooling::Max), naive::dot);
         }
     }
 }
@@ -259,8 +269,8 @@ fn windows_too_large_for_one_accumulator() {
         }
         let bank = case.bank::<i8>(|value| value / window.len() as f32);
         let real = |weight| f64::from(weight) * f64::from(bank.bank().scale());
-        case.check(&bank, real, Dot, naive::dot);
-        case.check(&bank, real, Cosine, naive::cosine);
+        case.check(&bank, real, (Dot, Pooling::Max), naive::dot);
+        case.check(&bank, real, (Cosine, Pooling::Max), naive::cosine);
         if count > 2 {
             let bank = BankShape::new(4, Shape::new(3, 2732, 4));
             Case { bank, spare: (0, 260), ..case }.check_distances::<u8>(2.0, 0);

@@ -33,7 +33,7 @@ fn assert_distance<T: Pixel>(
     });
 }
 
-fn pooled(values: &[f32], pooling: impl Into<Pooling> + Copy) -> Result<f32> {
+fn pooled(values: &[f32], pooling: impl Statistic) -> Result<f32> {
     Ok(Pool::new(pooling, Global).of().run(&column(values))?.as_slice()[0])
 }
 
@@ -338,4 +338,106 @@ fn an_empty_recording_has_no_frame_to_unpack() {
     let mut storage = [0; 512];
     let video = Recording::<u8>::new(&mut storage, BankShape::new(1, Shape::new(2, 2, 1))).unwrap();
     assert_eq!(video.bank().unpack(0, 0, &mut [0; 4]), Err(Error::Empty));
+}
+
+/// Every addition after the first term loses almost half a unit in the last place, or gains it.
+#[test]
+fn long_sums_of_floats_do_not_drift() {
+    let half_unit = f32::EPSILON / 2.0;
+    // Lines of each length, on grids that take each loop order, against blocks and single templates.
+    let windows = [(1, 4096), (1, 40_000), (28, 28), (64, 64), (500, 1), (40, 72)];
+    for ((height, width), p) in windows.into_iter().flat_map(|window| [(window, 1), (window, 2)]) {
+        for (ratio, leading) in [(0.99, 1), (1.01, 16), (0.99, 64), (0.1 / half_unit, 0)] {
+            let small = (ratio * half_unit).powf(1.0 / p as f32);
+            let value = |y, x, _| if y * width + x < leading { 1.0 } else { small };
+            let template = MapBuf::<f32>::from_fn(Shape::new(height, width, 1), value).unwrap();
+            let sum = |p| template.as_slice().iter().map(|x| f64::from(*x).powi(p)).sum::<f64>();
+            let mean = (sum(p) / (height * width) as f64).powf(1.0 / f64::from(p));
+            let lp = Lp::new(p as f32).unwrap();
+            on_every_backend(|| {
+                let blank = filled(height, width, 0f32);
+                assert_close(&[distance(&template, &blank, lp).unwrap()], &[mean], 0.0);
+                assert_close(
+                    &[dot(&template, &filled(height, width, 1f32)).unwrap()],
+                    &[sum(1)],
+                    0.0,
+                );
+                for (count, rows, columns) in [(1, 1, 1), (1, 5, 64), (4, 1, 64), (16, 1, 9)] {
+                    let bank = BankBuf::pack(&vec![template.clone(); count]).unwrap();
+                    let map = |value| filled(height + rows - 1, width + columns - 1, value);
+                    let distances = Layer::new(&bank, lp).run::<f32>(&map(0f32)).unwrap();
+                    assert_close(distances.as_slice(), &vec![mean; count * rows * columns], 0.0);
+                    let products = Layer::new(&bank, Dot).run::<f32>(&map(1f32)).unwrap();
+                    assert_close(products.as_slice(), &vec![sum(1); count * rows * columns], 0.0);
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn a_huge_window_does_not_drift_at_any_exponent() {
+    let values: Vec<f32> = (0..1 << 20).map(|at| if at == 0 { 1.0 } else { 2e-5 }).collect();
+    let powers: f64 = values.iter().map(|value| f64::from(*value).powf(1.5)).sum();
+    let expected = (powers / values.len() as f64).powf(1.0 / 1.5);
+    let (blank, lp) = (vec![0f32; values.len()], Lp::new(1.5).unwrap());
+    on_every_backend(|| assert_close(&[distance(&values, &blank, lp).unwrap()], &[expected], 0.0));
+}
+
+#[test]
+fn a_worst_pose_never_counts() {
+    // One template in the poses 0.2 and 0.8, over the pixels 1 and 0.6.
+    fn check<T: Pixel>() {
+        let shape = BankShape::new(1, Shape::new(1, 1, 1)).with_frames(2);
+        let patches = BankBuf::<T>::from_fn(shape, |at| [0.2, 0.8][at.frame]).unwrap();
+        let weights = BankBuf::<T::Weight>::from_fn(shape, |at| [-0.8, 0.8][at.frame]).unwrap();
+        let image = MapBuf::<T>::convert(&Map::from_rows([[1f32, 0.6]])).unwrap();
+        macro_rules! expect {
+            ($($layer:expr => $expected:expr;)*) => {$(
+                assert_close($layer.run::<f32>(&image).unwrap().as_slice(), &$expected, 1e-6);
+            )*};
+        }
+        let (dots, distances) = (Layer::new(&weights, Dot), Layer::new(&patches, L1));
+        let rectified = Cells::single(Activation::Rectifier);
+        on_every_backend(|| {
+            expect! {
+                dots => [0.8, 0.48];
+                dots.cells(rectified) => [0.8, 0.48];
+                dots.pool(Min, Global) => [0.48];
+                dots.pool(Mean, Global) => [0.0];
+                dots.pool(Mean, Global).best_pose() => [0.64];
+                distances => [0.2, 0.2];
+                distances.pool(Max, Global) => [0.2];
+                distances.pool(Mean, Global) => [0.4];
+                distances.best_pose().pool(Mean, Global) => [0.2];
+            }
+        });
+    }
+    check::<f32>();
+    check::<u8>();
+}
+
+#[test]
+fn a_planned_chain_has_enough_scratch_however_it_is_bracketed() {
+    const IMAGE: Shape = Shape::new(15, 13, 1);
+    const LOW: BankShape = BankShape::new(37, Shape::new(3, 3, 1));
+    const HIGH: BankShape = BankShape::new(5, Shape::new(2, 2, 37));
+    const PLAN: Plan = Plan::new::<u8>(IMAGE, LOW)
+        .pool(Min, Square::<2>)
+        .then_pooling::<f32>(SoftMin(2.0), Region::new(3, 3, 2))
+        .then::<i8>(HIGH)
+        .cosine()
+        .pool(Pooling::Max, Global);
+    let (low, high) = (
+        BankBuf::<u8>::from_fn(LOW, |_| 0.5).unwrap(),
+        BankBuf::<i8>::from_fn(HIGH, |_| 0.5).unwrap(),
+    );
+    let a = Layer::new(&low, L2).pool(Min, Square::<2>);
+    let b = Pool::new(SoftMin(2.0), Region::new(3, 3, 2)).of::<f32>();
+    let c = Layer::new(&high, Cosine).pool(Pooling::Max, Global);
+    let (mut features, mut scratch) = ([0f32; PLAN.output().len()], [0; PLAN.scratch_bytes()]);
+    a.then(b).then(c).apply(&filled(15, 13, 9u8), &mut features, &mut scratch).unwrap();
+    a.then(b.then(c)).apply(&filled(15, 13, 9u8), &mut features, &mut scratch).unwrap();
+    assert_close(&features, &[1.0; 5], 0.0);
+    assert!(scratch.len() < a.then(b.then(c)).scratch_bytes(IMAGE).unwrap() * 11 / 10);
 }

@@ -1,4 +1,11 @@
 //! Pooling along one axis: each output is a function of evenly spaced members.
+//!
+//! ```text
+//! for each row, run, and group of up to 4 vectors of the run:
+//!     reduce the group's members, lane by lane, and store the result
+//! ```
+//!
+//! Lanes never mix, so one loop serves every pooling. A group's vectors hide each other's latency.
 
 mod sums;
 mod unordered;
@@ -6,7 +13,9 @@ mod unordered;
 pub use sums::*;
 pub use unordered::*;
 
-use crate::simd::{Axis, Backend, Lattice, LatticeMut, MAX_LANES, Simd};
+use bytemuck::Zeroable;
+
+use crate::simd::{Axis, Backend, CHIP, Lattice, LatticeMut, MAX_LANES, Simd};
 
 /// Byte `i` of run `r` of row `y` of the output comes from the members at
 /// `y * row_step + r * run_step + m * member_step + i`. The runs and rows are written back to back.
@@ -40,7 +49,7 @@ pub struct Members<'a, S, const N: usize, const PLANES: usize> {
     pub fold: &'a Fold,
     /// By row, run, group of vectors, member and plane.
     source: Lattice<'a, u8, 5>,
-    /// The length of a vector that is not whole.
+    /// The length of a lone vector, which may not be whole.
     partial: Option<usize>,
 }
 
@@ -54,13 +63,16 @@ impl<S: Simd, const N: usize, const PLANES: usize> Members<'_, S, N, PLANES> {
     /// Takes the next member.
     #[inline(always)]
     pub fn next(&mut self) -> [[S::Vector; N]; PLANES] {
-        let (member, mut planes) = (self.source.take(3), [[self.s.zero(); N]; PLANES]);
+        let (member, mut planes): (_, [[S::Vector; N]; PLANES]) =
+            (self.source.take(3), Zeroable::zeroed());
         for plane in 0..PLANES {
             let index = [0, 0, 0, 0, plane];
             for vector in 0..N {
                 planes[plane][vector] = match self.partial {
-                    Some(len) => self.s.load_first(member.readable::<S>(index), len),
-                    None => self.s.load(&member.at(index)[vector * S::BYTES..]),
+                    Some(len) if const { N == 1 } => {
+                        self.s.load_first(member.readable::<S>(index), len)
+                    }
+                    _ => self.s.load(&member.at(index)[vector * S::BYTES..]),
                 };
             }
         }
@@ -72,7 +84,7 @@ impl<S: Simd, const N: usize, const PLANES: usize> Members<'_, S, N, PLANES> {
     pub fn reduce(mut self, combine: impl Fn(S::Vector, S::Vector) -> S::Vector) -> [S::Vector; N] {
         let mut result = self.next()[0];
         // A lone vector would wait for each step, so its members join in fours first.
-        while const { N == 1 && S::LANES > 1 } && self.count() >= 4 {
+        while const { N == 1 && !CHIP } && self.count() >= 4 {
             let (a, b, c, d) =
                 (self.next()[0][0], self.next()[0][0], self.next()[0][0], self.next()[0][0]);
             result[0] = combine(result[0], combine(combine(a, b), combine(c, d)));
@@ -101,6 +113,8 @@ pub enum Planes {
 pub trait Reduction<const PLANES: usize = 1, const TARGET_PLANES: usize = 1>: Copy {
     /// Whether four vectors at a time fit the registers.
     const LIGHT: bool;
+    /// Whether its arithmetic dwarfs its loads.
+    const SLOW: bool = false;
     const TARGET: Planes = Planes::Apart;
 
     fn reduce<S: Simd, const N: usize>(
@@ -166,19 +180,21 @@ pub fn run<S: Simd, R: Reduction<P, Q>, const P: usize, const Q: usize>(
     if const { R::LIGHT } {
         take!(4, fold.run_bytes / (4 * S::BYTES), None::<usize>);
     }
-    if const { S::LANES > 1 && !R::LIGHT } {
+    if const { !CHIP } {
         take!(2, (fold.run_bytes - done) / (2 * S::BYTES), None::<usize>);
-    } else if const { S::LANES > 1 } {
-        take!(2, usize::from(fold.run_bytes - done >= 2 * S::BYTES), None::<usize>);
     }
-    take!(1, (fold.run_bytes - done) / S::BYTES, None::<usize>);
-    if const { S::LANES > 1 && S::LANES < MAX_LANES } && done > 0 && done < fold.run_bytes {
-        // The last vector steps back over bytes that are already done.
-        done = fold.run_bytes - S::BYTES;
+    // A whole vector may go the way of a part where that is as quick, or small beside the reduction.
+    if const { CHIP || (S::LANES < MAX_LANES && !R::SLOW) } {
+        take!(1, (fold.run_bytes - done) / S::BYTES, None::<usize>);
     }
-    let left = fold.run_bytes - done;
-    take!(1, usize::from(left > 0), Some(left));
-    debug_assert_eq!(done, fold.run_bytes);
+    while done < fold.run_bytes {
+        if const { !CHIP && S::LANES < MAX_LANES } {
+            // The last vector steps back over bytes that are already done.
+            done = done.min(fold.run_bytes.saturating_sub(S::BYTES));
+        }
+        let len = S::BYTES.min(fold.run_bytes - done);
+        take!(1, 1, Some(len));
+    }
 }
 
 #[inline(always)]
@@ -193,7 +209,7 @@ fn store<S: Simd, const N: usize, const PLANES: usize>(
         let bytes = target.at([0, 0, 0, if widened { 0 } else { plane }]);
         for vector in 0..N {
             let start = S::BYTES * if widened { PLANES * vector + plane } else { vector };
-            if !partial || bytes.len() >= start + S::BYTES {
+            if const { N > 1 } || !partial || bytes.len() >= start + S::BYTES {
                 s.store(planes[plane][vector], &mut bytes[start..])
             } else if start < bytes.len() {
                 s.store_first(planes[plane][0], &mut bytes[start..])

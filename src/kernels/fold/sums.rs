@@ -1,6 +1,7 @@
 //! Sums of any number of floats.
 
 use super::{Fold, Members, Reduction, run};
+use crate::kernels::math::compensate;
 use crate::simd::{Simd, Unrolled, dispatch};
 
 /// The terms that a [`Total`] may take between flushes.
@@ -31,7 +32,7 @@ impl<S: Simd, const ORDER_FREE: bool> Total<S, ORDER_FREE> {
 
     #[inline(always)]
     pub fn add(&mut self, s: S, mut term: S::Vector) {
-        if !ORDER_FREE {
+        if const { !ORDER_FREE } {
             self.parts[0] = s.add_f32(self.parts[0], term);
             return;
         }
@@ -44,7 +45,7 @@ impl<S: Simd, const ORDER_FREE: bool> Total<S, ORDER_FREE> {
 
     #[inline(always)]
     pub fn add_product<const FUSED: bool>(&mut self, s: S, a: S::Vector, b: S::Vector) {
-        if FUSED && !ORDER_FREE {
+        if const { FUSED && !ORDER_FREE } {
             self.parts[0] = s.mul_add_f32(a, b, self.parts[0]);
         } else {
             self.add(s, s.mul_f32(a, b));
@@ -54,9 +55,8 @@ impl<S: Simd, const ORDER_FREE: bool> Total<S, ORDER_FREE> {
     /// Moves the batch into the second part, and keeps in the first what that addition lost.
     #[inline(always)]
     pub fn flush(&mut self, s: S) {
-        if !ORDER_FREE {
-            let sum = self.value(s);
-            self.parts = [s.sub_f32(self.parts[0], s.sub_f32(sum, self.parts[1])), sum];
+        if const { !ORDER_FREE } {
+            self.parts = compensate(s, self.parts);
         }
     }
 
@@ -78,7 +78,7 @@ impl<const ORDER_FREE: bool> Reduction for Add<ORDER_FREE> {
         s: S,
         mut members: Members<S, N, 1>,
     ) -> [[S::Vector; N]; 1] {
-        let bound = if ORDER_FREE {
+        let bound = if const { ORDER_FREE } {
             members.reduce(
                 #[inline(always)]
                 |a, b| s.max_i32(s.abs_f32(a), s.abs_f32(b)),
@@ -101,11 +101,13 @@ impl<const ORDER_FREE: bool> Reduction for Add<ORDER_FREE> {
     }
 }
 
+#[cfg_attr(on_demand, inline)]
 pub fn add_f32(fold: &Fold, source: &[u8], target: &mut [u8]) {
     dispatch!(fold.backend, s => run::<_, _, 1, 1>(s, Add::<false>, fold, source, target));
 }
 
 /// A sum whose bits do not depend on the members' order.
+#[cfg_attr(on_demand, inline)]
 pub fn add_f32_in_any_order(fold: &Fold, source: &[u8], target: &mut [u8]) {
     dispatch!(fold.backend, s => run::<_, _, 1, 1>(s, Add::<true>, fold, source, target));
 }

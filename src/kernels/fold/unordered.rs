@@ -2,7 +2,7 @@
 
 use super::{Fold, Members, Reduction, run};
 use crate::kernels::chip;
-use crate::simd::{Lattice, LatticeMut, Simd, Unrolled, dispatch};
+use crate::simd::{CHIP, Lattice, LatticeMut, Simd, Unrolled, dispatch};
 
 /// Outputs that [`slide`] makes at once.
 const NEIGHBOURS: usize = 4;
@@ -76,8 +76,9 @@ fn slide<S: Simd>(
 macro_rules! unordered {
     ($($(#[$doc:meta])* $name:ident = $operation:ident $(or $on_chip:expr)?;)*) => {$(
         $(#[$doc])*
+        #[cfg_attr(on_demand, inline)]
         pub fn $name(fold: &Fold, source: &[u8], target: &mut [u8]) {
-            $(if fold.backend.is_chip() {
+            $(if const { CHIP } {
                 return $on_chip(fold, source, target);
             })?
             #[derive(Clone, Copy)]
@@ -109,10 +110,14 @@ unordered! {
     min_u8 = min_u8;
     max_u8 = max_u8;
     /// The sums must fit, so that no half of a lane carries into the other.
+    #[cfg(chip)]
     add_u16 = add_i32;
     /// For at most [`BATCH`](super::BATCH) members. Backends may differ in the order of the additions.
     add_few_f32 = add_f32;
 }
+
+#[cfg(not(chip))]
+pub use add_i32 as add_u16;
 
 #[derive(Clone, Copy)]
 struct FiniteExtreme<const LARGER: bool>;

@@ -1,11 +1,20 @@
 //! Lanes across a window's elements, summed at the end: for two patches, or one long template.
+//!
+//! ```text
+//! for each line: for each vector of it: add the term to the next of a few accumulators
+//! join the accumulators, and then their lanes
+//! ```
+//!
+//! No lane is idle however few the placements are, but each response pays for a sum across lanes.
 
-use super::shared::{SIDE, in_tiles, shares_loads};
+use bytemuck::Zeroable;
+
+use super::choose::SIDE;
 use super::weights::unit_weight;
 use crate::kernels::job::{Job, Parameters, Single};
-use crate::kernels::terms::{Cost, Join, Sum, Term};
+use crate::kernels::terms::{Join, Sum, Term};
 use crate::simd::chip::{Chip, Tiles};
-use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
+use crate::simd::{CHIP, Lattice, LatticeMut, MAX_LANES, Simd};
 
 /// `COUNT` independent accumulators.
 struct Sums<'a, S: Simd, T, const COUNT: usize> {
@@ -44,18 +53,20 @@ const fn accumulators<S: Simd, T: Term>() -> usize {
 impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
     #[cfg_attr(optimised, inline(always))]
     fn new(s: S, parameters: &'a Parameters<'a>) -> Self {
-        Self { s, term: T::new(parameters), parameters, sums: [[s.zero(); 2]; COUNT] }
+        Self { s, term: T::new(parameters), parameters, sums: Zeroable::zeroed() }
     }
 
     /// Adds `len` bytes of `a` and `b`, weighted by the measure from byte `first_weight` on.
     #[cfg_attr(optimised, inline(always))]
     fn add_line(&mut self, a: &[u8], b: &[u8], len: usize, first_weight: usize) {
         let (s, term, parameters) = (self.s, self.term, self.parameters);
-        if let Some(kind) = const { if S::LANES == 1 { T::BYTE_SUM } else { None } } {
+        if const { CHIP }
+            && let Some(kind) = T::BYTE_SUM
+        {
             let sum = s.splat(Chip::sum_line(kind, &a[..len], &b[..len]));
             return self.sums[0][0] = s.add_i32(self.sums[0][0], sum);
         }
-        let weighted = T::WEIGHTED && !parameters.weights.is_empty();
+        let weighted = const { T::WEIGHTED } && !parameters.weights.is_empty();
         let weights = if weighted { &parameters.weights[first_weight..] } else { a };
         assert!(len <= a.len() && len <= b.len() && len <= weights.len());
         let unit = s.splat(unit_weight::<T>(parameters));
@@ -66,7 +77,11 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
                 let $bytes = b;
                 let template = $load;
                 let $bytes = weights;
-                let weight = if weighted { term.weigh(s, $load, parameters) } else { unit };
+                let weight = if const { T::WEIGHTED } && weighted {
+                    term.weigh(s, $load, parameters)
+                } else {
+                    unit
+                };
                 self.sums[$vector] = term.add(s, self.sums[$vector], pixels, template, weight);
             }};
         }
@@ -82,13 +97,13 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
             if len - at >= S::BYTES {
                 add!(vector, bytes => s.load(&bytes[at..len]));
                 at += S::BYTES;
-            } else if T::ORDERED && at < len {
+            } else if const { T::ORDERED } && at < len {
                 add!(vector, bytes => s.load_first(&bytes[at..], len - at));
                 at = len;
             }
         }
         // The lanes past the end read as zeros on both sides, which add nothing to any term.
-        if !T::ORDERED && at < len {
+        if const { !T::ORDERED } && at < len {
             add!(COUNT - 1, bytes => s.load_last(bytes, len, len - at));
         }
     }
@@ -116,7 +131,7 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
     }
 }
 
-/// The response of two slices of equal length, at most [`SHORT_PAIR`](crate::kernels::catalog::SHORT_PAIR) bytes.
+/// The response of two slices of equal length, which one piece can sum.
 #[cfg_attr(optimised, inline(always))]
 pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
     let len = a.len().min(b.len());
@@ -144,63 +159,69 @@ pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters)
     })
 }
 
-#[cfg_attr(optimised, inline(always))]
-pub fn across_elements<S: Simd, T: Term>(
-    s: S,
-    job: &Job,
-    template: &Single,
-    responses: &mut [u32],
-) {
-    let Job { placements: grid, window, piece, response_step, .. } = *job;
-    let corner = |line_stride| piece.first_line * line_stride + 4 * piece.first_step;
-    let (mut len, mut piece) = (window.bytes_in(piece), piece);
-    // Lines that touch are one, which wastes no lanes at their ends.
-    let touch = len == grid.line_stride && (len == template.line_stride || !T::READS_TEMPLATE);
-    if const { S::LANES > 1 && !T::ORDERED } && touch {
-        (len, piece.lines) = (len * piece.lines, 1);
-    }
-    let mut axes = [
-        (grid.rows, grid.row_pitch),
-        (grid.columns, grid.column_pitch),
-        (piece.lines, grid.line_stride),
-    ];
-    let mut places = [(grid.rows, grid.columns * response_step), (grid.columns, response_step)];
-    if const { shares_loads::<S, T>() } && grid.columns < SIDE {
-        axes.swap(0, 1);
-        places.swap(0, 1);
-    }
-    let pixels = Lattice::new(&grid.bytes[corner(grid.line_stride)..], axes, len);
-    let (lines, line_stride) =
-        if T::READS_TEMPLATE { (template.bytes, template.line_stride) } else { (grid.bytes, 0) };
-    let mut frames =
-        Lattice::new(&lines[corner(line_stride)..], [job.frames, (piece.lines, line_stride)], len);
-    let mut responses = LatticeMut::new(responses, [places[0], places[1], (job.frames.0, 1)], 1);
+/// A job's lines, as the orders across elements read them.
+pub struct Lines<'a> {
+    /// By the grid's two axes and by line. The second axis has a tile of placements if either does.
+    pub pixels: Lattice<'a, u8, 3>,
+    /// By pose and line.
+    pub poses: Lattice<'a, u8, 2>,
+    /// By the same two axes and by pose.
+    pub responses: LatticeMut<'a, u32, 3>,
+}
 
-    while const { shares_loads::<S, T>() && T::READS_TEMPLATE } && frames.left(0) >= SIDE {
-        let (frames, responses) = (frames.take_several(0, SIDE), responses.take_several(2, SIDE));
-        if const { S::REGISTERS > 16 && matches!(T::COST, Cost::Light) } {
-            in_tiles::<S, T, SIDE, SIDE>(s, job.parameters, pixels, frames, responses);
+impl<'a> Lines<'a> {
+    #[cfg_attr(optimised, inline(always))]
+    pub fn new<T: Term>(job: &Job<'a>, template: &Single<'a>, responses: &'a mut [u32]) -> Self {
+        let Job { grid, piece, response_step, .. } = *job;
+        let (mut len, mut lines) = (job.window.bytes_in(piece), piece.lines);
+        // Lines that touch are one, which wastes no lanes at their ends.
+        let touch = len == grid.line_stride && (len == template.line_stride || !T::READS_TEMPLATE);
+        if !CHIP && !T::ORDERED && touch {
+            (len, lines) = (len * lines, 1);
+        }
+        let mut axes = [
+            (grid.rows, grid.row_pitch),
+            (grid.columns, grid.column_pitch),
+            (lines, grid.line_stride),
+        ];
+        let mut places = [
+            (grid.rows, grid.columns * response_step),
+            (grid.columns, response_step),
+            (job.poses.0, 1),
+        ];
+        if !CHIP && grid.columns < SIDE {
+            (axes[0], axes[1], places[0], places[1]) = (axes[1], axes[0], places[1], places[0]);
+        }
+        let (bytes, stride) = if T::READS_TEMPLATE {
+            (template.bytes, template.line_stride)
         } else {
-            in_tiles::<S, T, 2, SIDE>(s, job.parameters, pixels, frames, responses);
+            (grid.bytes, 0)
+        };
+        Self {
+            pixels: Lattice::new(&grid.bytes[piece.corner(grid.line_stride)..], axes, len),
+            poses: Lattice::new(&bytes[piece.corner(stride)..], [job.poses, (lines, stride)], len),
+            responses: LatticeMut::new(responses, places, 1),
         }
     }
-    while frames.left(0) > 0 {
-        let (mut pixels, lines, mut responses) = (pixels, frames.take(0), responses.take(2));
-        if const { shares_loads::<S, T>() } && pixels.left(1) >= SIDE {
-            in_tiles::<S, T, SIDE, 1>(s, job.parameters, pixels, lines, responses);
-            continue;
-        }
+}
+
+#[cfg_attr(optimised, inline(always))]
+pub fn run<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
+    let Lines { pixels, mut poses, mut responses } = Lines::new::<T>(job, template, responses);
+    let (len, line_bytes) = (pixels.first().len(), job.window.line_bytes);
+    while poses.left(0) > 0 {
+        let (mut pixels, lines, mut responses) = (pixels, poses.take(0), responses.take(2));
         while pixels.left(0) > 0 {
             let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
             while pixels.left(1) > 0 {
                 let (mut pixels, mut lines) = (pixels.take(1), lines);
                 responses.take(1).first()[0] = with_count!(COUNT => {
                     let mut sums = Sums::<S, T, COUNT>::new(s, job.parameters);
+                    let mut first_weight = job.piece.corner(line_bytes);
                     while pixels.left(2) > 0 {
-                        let line = piece.lines - pixels.left(2);
-                        let first_weight = corner(window.line_bytes) + line * window.line_bytes;
                         let patch = pixels.take(2).readable::<S>([0; 3]);
                         sums.add_line(patch, lines.take(1).readable::<S>([0; 2]), len, first_weight);
+                        first_weight += line_bytes;
                     }
                     sums.response()
                 });

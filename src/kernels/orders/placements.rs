@@ -1,128 +1,253 @@
 //! Lanes across neighbouring placements, with the templates broadcast: for few templates on a wide map.
+//!
+//! ```text
+//! for each run of the map that fits a buffer:
+//!     for each tile of 4 * LANES units in the run:     a unit is a byte or a word
+//!         sum the window that starts at every unit, wanted or not
+//!     pick the units that are placements
+//! ```
+//!
+//! Loads are then plain and whole, whatever the stride. Only the sums depend on the term; the walk
+//! and the picking are compiled once.
 
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+
+use super::choose::Means;
+use super::enter;
+use super::subtotals::Subtotals;
 use super::weights::{Weights, add_to_each};
-use crate::kernels::job::{Job, Piece, Placements};
+use crate::kernels::job::{BLOCK, Blocks, Job, Single};
+use crate::kernels::pick::{Picks, pick};
+use crate::kernels::pieces::LONG_LINE;
 use crate::kernels::terms::{Sum, Term};
-use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
+use crate::simd::{CHIP, Lattice, MAX_LANES, Simd};
 
 /// Templates wherever their words lie. All distances are in bytes.
 pub struct Few<'a> {
-    pub bytes: &'a [u8],
-    pub template_step: usize,
-    pub line_stride: usize,
-    pub step: usize,
-    pub headers: &'a [u32],
+    bytes: &'a [u8],
+    template_step: usize,
+    line_stride: usize,
+    step: usize,
 }
 
-/// The bytes between the responses of a tile: an element, or a word if every placement starts at one.
-#[inline(always)]
-pub fn unit<T: Term>(grid: &Placements) -> usize {
-    let in_words = T::ELEMENT_BYTES == 4 || (grid.column_pitch | grid.row_pitch).is_multiple_of(4);
-    if in_words { 4 } else { 1 }
-}
+impl<'a> Few<'a> {
+    #[inline]
+    pub fn in_block(blocks: &Blocks<'a>, first: usize, job: &Job) -> Self {
+        let (bytes, step) = (cast_slice(&blocks.words[BLOCK + first..]), 4 * BLOCK);
+        Self { bytes, template_step: 4, line_stride: step * job.window.steps_per_line(), step }
+    }
 
-/// A tile is four vectors per template: the responses at `4 * LANES` consecutive units of the map,
-/// of which those that are placements are kept. It runs on into the next rows when they are near.
-#[inline(always)]
-pub fn across_placements<S: Simd, T: Term, const TEMPLATES: usize>(
-    s: S,
-    job: &Job,
-    templates: &Few,
-    responses: &mut [u32],
-) {
-    let job = &{ *job };
-    let (grid, term, weights) =
-        (job.placements, T::new(job.parameters), Weights::<S, T>::new(s, job));
-    let in_words = unit::<T>(&grid) == 4;
-    let units = |bytes: usize| if in_words { bytes / 4 } else { bytes };
-    let (tile_len, pitch) = (4 * S::LANES, units(grid.column_pitch));
-    let packed = job.response_step == 1 && TEMPLATES == 1;
-    let dense = pitch == 1 && packed;
-    let mut tile = [[0; 4 * MAX_LANES]; TEMPLATES];
-    let (walk, words) =
-        ((job.piece, grid.line_stride, in_words), words_of::<T, TEMPLATES>(templates, job.piece));
-
-    let (mut row, mut column) = (0, 0);
-    while row < grid.rows {
-        let start = row * grid.row_pitch + column * grid.column_pitch;
-        let mut vectors =
-            tile_responses::<S, T, TEMPLATES>(s, term, &weights, walk, &grid.bytes[start..], words);
-        for template in 0..if in_words { 0 } else { TEMPLATES } {
-            // Vector v holds the placements v, v + 4, v + 8 and so on.
-            vectors[template] = transpose(s, vectors[template]);
-        }
-        if dense && grid.columns - column > tile_len {
-            store(s, vectors[0], &mut responses[row * grid.columns + column..]);
-            column += tile_len;
-            continue;
-        }
-        for template in 0..TEMPLATES {
-            store(s, vectors[template], &mut tile[template]);
-        }
-
-        let mut offset = 0;
-        while row < grid.rows && offset < tile_len {
-            let room = match pitch {
-                1 => tile_len - offset,
-                2 => (tile_len - offset).div_ceil(2),
-                3 => (tile_len - offset).div_ceil(3),
-                _ => (tile_len - offset).div_ceil(pitch),
-            };
-            let (kept, first) = (room.min(grid.columns - column), row * grid.columns + column);
-            let target = &mut responses[first * job.response_step..];
-            if dense {
-                target[..kept].copy_from_slice(&tile[0][offset..][..kept]);
-            } else if const { S::LANES > 1 } && packed && pitch <= 3 && kept >= S::LANES {
-                let from = &tile.as_flattened()[offset..];
-                if pitch == 2 {
-                    every::<S, 2>(from, &mut target[..kept])
-                } else {
-                    every::<S, 3>(from, &mut target[..kept])
-                }
-            } else {
-                let mut source = Lattice::new(
-                    &tile.as_flattened()[offset..],
-                    [(kept, pitch), (TEMPLATES, 4 * MAX_LANES)],
-                    1,
-                );
-                let mut target = LatticeMut::new(target, [(kept, job.response_step)], TEMPLATES);
-                while source.left(0) > 0 {
-                    let energy =
-                        if T::EXPANDED { job.energies[first + kept - source.left(0)] } else { 0 };
-                    let (source, mut target) = (source.take(0), target.take(0));
-                    for template in 0..TEMPLATES {
-                        let word = source.at([0, template])[0];
-                        target.first()[template] = if T::EXPANDED {
-                            T::expand_word(word, templates.headers[template], energy)
-                        } else {
-                            word
-                        };
-                    }
-                }
-            }
-            column += kept;
-            if column == grid.columns {
-                (row, column) = (row + 1, 0);
-            }
-            offset = units(row * grid.row_pitch + column * grid.column_pitch - start);
-        }
+    #[inline]
+    pub fn poses(template: &Single<'a>, first: usize, job: &Job) -> Self {
+        let bytes = &template.bytes[first * job.poses.1..];
+        Self { bytes, template_step: job.poses.1, line_stride: template.line_stride, step: 4 }
     }
 }
 
-/// Fills `to`, of at least a vector, with every `PITCH`-th word, in a form that compiles to shuffles.
+/// As many templates as share each load on this backend.
 #[inline(always)]
-fn every<S: Simd, const PITCH: usize>(from: &[u32], to: &mut [u32]) {
-    let mut start = 0;
-    while start < to.len() {
-        // The last vector steps back over words that are already done.
-        start = start.min(to.len() - S::LANES);
-        let (from, mut words) =
-            (&from[start * PITCH..][..(S::LANES - 1) * PITCH + 1], [0; MAX_LANES]);
-        for lane in 0..S::LANES {
-            words[lane] = from[lane * PITCH];
+pub fn of_several<S: Simd, T: Term>(s: S, job: &Job, few: &Few, responses: &mut [u32]) {
+    if const { Means::of::<S, T>().together == 4 } {
+        run::<S, T, 4>(s, job, few, responses)
+    } else {
+        run::<S, T, 2>(s, job, few, responses)
+    }
+}
+
+pub fn run<S: Simd, T: Term, const TEMPLATES: usize>(
+    s: S,
+    job: &Job,
+    few: &Few,
+    responses: &mut [u32],
+) {
+    walk(job, &const { Means::of::<S, T>() }, TEMPLATES, responses, &|map, start, sums| {
+        enter!(s, at_every_unit::<S, T, TEMPLATES>(s, job, few, map, start, sums))
+    });
+}
+
+/// A map whose lines can all be read for `reach` bytes, though the last ones end sooner.
+struct Padded<'a> {
+    bytes: &'a [u8],
+    unit: usize,
+    reach: usize,
+    /// A copy of the bytes from `tail_start` on, with room after them.
+    tail: &'a [u8],
+    tail_start: usize,
+}
+
+impl Padded<'_> {
+    #[inline(always)]
+    fn line(&self, at: usize) -> &[u8] {
+        let rest = if at < self.tail_start {
+            &self.bytes[at..]
+        } else {
+            &self.tail[at - self.tail_start..]
+        };
+        &rest[..self.reach]
+    }
+}
+
+/// Fills whole tiles with the responses from a byte of the map on, by unit and then by template.
+type AtEveryUnit<'a> = dyn Fn(&Padded, usize, &mut [u32]) + 'a;
+
+#[cfg_attr(on_demand, inline)]
+fn walk(job: &Job, means: &Means, templates: usize, responses: &mut [u32], kernel: &AtEveryUnit) {
+    const MOST_REACH: usize = 4 * LONG_LINE + if CHIP { 16 } else { 16 * MAX_LANES };
+    const BUFFERS: [usize; 2] = if CHIP { [16; 2] } else { [256, 2048] };
+    let (grid, piece, unit, tile) = (&job.grid, job.piece, means.unit(&job.grid), 4 * means.lanes);
+    let (unit_bits, tile_bits) = (unit.ilog2(), tile.ilog2());
+
+    let bytes = &grid.bytes[piece.corner(grid.line_stride)..];
+    let reach = 4 * piece.steps + (tile - 1) * unit;
+    let last_line =
+        (grid.rows - 1) * grid.row_pitch + grid.row_span() + (piece.lines - 1) * grid.line_stride;
+    let (mut map, mut tail) =
+        (Padded { bytes, unit, reach, tail: &[], tail_start: usize::MAX }, None);
+    if last_line + reach > bytes.len() {
+        let (tail, start) = (tail.insert([0; 2 * MOST_REACH]), bytes.len().saturating_sub(reach));
+        tail[..bytes.len() - start].copy_from_slice(&bytes[start..]);
+        (map.tail, map.tail_start) = (tail, start);
+    }
+
+    let (pitch, row_pitch, span) =
+        (grid.column_pitch >> unit_bits, grid.row_pitch >> unit_bits, grid.row_span() >> unit_bits);
+    let [by_rows, running_on] = means.tiles(grid);
+    // Where every unit is wanted, long rows go straight to their place. The next row overwrites the excess.
+    let direct = (pitch, job.response_step) == (1, 1) && 8 * by_rows <= 9 * running_on;
+    // A short job would feel the clearing of a large buffer.
+    let short = running_on * tile * templates < BUFFERS[0];
+    let buffer: &mut [u32] =
+        if short || direct { &mut [0; BUFFERS[0]] } else { &mut [0; BUFFERS[1]] };
+    let room = buffer.len() >> templates.ilog2();
+    // Whole rows go together if the units between them cost less than the tiles' unused ends.
+    let (most_rows, most_columns) = match room.checked_sub(span + pitch) {
+        _ if pitch >= tile => (1, 1),
+        Some(_) if short => (grid.rows, grid.columns),
+        Some(spare) if running_on < by_rows + grid.rows / 2 => {
+            (spare / row_pitch + 1, grid.columns)
         }
-        to[start..][..S::LANES].copy_from_slice(&words[..S::LANES]);
-        start += S::LANES;
+        _ => (1, room / pitch),
+    };
+
+    let mut row = 0;
+    while row < grid.rows {
+        let (start, responses) =
+            (row * grid.row_pitch, &mut responses[row * grid.columns * job.response_step..]);
+        if let Some(whole) = responses.get_mut(..(span | (tile - 1)) + 1).filter(|_| direct) {
+            kernel(&map, start, whole);
+            row += 1;
+            continue;
+        }
+        let (rows, mut column) = (most_rows.min(grid.rows - row), 0);
+        while column < grid.columns {
+            let count = most_columns.min(grid.columns - column);
+            let tiles = (((rows - 1) * row_pitch + (count - 1) * pitch) >> tile_bits) + 1;
+            kernel(
+                &map,
+                start + column * grid.column_pitch,
+                &mut buffer[..tiles * tile * templates],
+            );
+            let (len, step) = (4 * templates, 4 * job.response_step);
+            let picks = Picks {
+                rows,
+                count,
+                len,
+                from: [row_pitch * len, pitch * len],
+                to: [grid.columns * step, step],
+            };
+            pick(
+                job.backend,
+                &picks,
+                cast_slice(buffer),
+                cast_slice_mut(&mut responses[column * job.response_step..]),
+            );
+            column += count;
+        }
+        row += rows;
+    }
+}
+
+#[inline(always)]
+fn at_every_unit<S: Simd, T: Term, const TEMPLATES: usize>(
+    s: S,
+    job: &Job,
+    few: &Few,
+    map: &Padded,
+    mut start: usize,
+    responses: &mut [u32],
+) {
+    let (job, piece) = (&{ *job }, job.piece);
+    let (weights, in_words) =
+        (Weights::<S, T>::new(s, job), T::ELEMENT_BYTES == 4 || map.unit == 4);
+    // A lane of bytes spans four placements' starts, so the vectors begin one byte apart.
+    let spread = if in_words { S::BYTES } else { 1 };
+    let map = Padded { reach: 4 * (piece.steps - 1) + 3 * spread + S::BYTES, ..*map };
+    let words = if const { T::READS_TEMPLATE } {
+        let bytes = &few.bytes[piece.first_line * few.line_stride + piece.first_step * few.step..];
+        let axes = [
+            (piece.lines, few.line_stride),
+            (piece.steps, few.step),
+            (TEMPLATES, few.template_step),
+        ];
+        Lattice::new(bytes, axes, 4)
+    } else {
+        Lattice::new(&[0; 4], [(piece.lines, 0), (piece.steps, 0), (TEMPLATES, 0)], 4)
+    };
+
+    let aside = &mut Zeroable::zeroed();
+    let mut subtotals = Subtotals::new::<T>(aside);
+    for tile in responses.chunks_exact_mut(4 * S::LANES * TEMPLATES) {
+        let mut sums: [[Sum<S>; 4]; TEMPLATES] = Zeroable::zeroed();
+        let (mut words, mut at) = (words, start);
+        while words.left(0) > 0 {
+            let line = piece.lines - words.left(0);
+            let mut pixels = Lattice::new(map.line(at), [(piece.steps, 4), (4, spread)], S::BYTES);
+            let mut words = words.take(0);
+            subtotals.before::<T>(s, &mut sums, piece.steps);
+            while words.left(1) > 0 {
+                let last = words.left(1) == 1;
+                let weight = weights.of_step(line, piece.steps - words.left(1), last);
+                let (pixels, words) = (pixels.take(0), words.take(1));
+                let mut vectors: [S::Vector; 4] = Zeroable::zeroed();
+                for vector in 0..4 {
+                    vectors[vector] = s.load(pixels.at([0, vector]));
+                }
+                for template in 0..TEMPLATES {
+                    let word = s.splat(bytemuck::pod_read_unaligned(words.at([0, 0, template])));
+                    sums[template] =
+                        add_to_each(&weights, sums[template], vectors, [word, weight], last);
+                }
+            }
+            at += job.grid.line_stride;
+        }
+        subtotals.finish::<T>(s, &mut sums);
+
+        let mut vectors: [[S::Vector; 4]; TEMPLATES] = Zeroable::zeroed();
+        for template in 0..TEMPLATES {
+            for vector in 0..4 {
+                vectors[template][vector] =
+                    weights.term.response(s, weights.term.settle(s, sums[template][vector]));
+            }
+            if !in_words {
+                // Vector v holds the units v, v + 4, v + 8 and so on.
+                vectors[template] = transpose(s, vectors[template]);
+            }
+        }
+        for vector in 0..4 {
+            let mut by_unit: [S::Vector; 4] = Zeroable::zeroed();
+            for template in 0..TEMPLATES {
+                by_unit[template] = vectors[template][vector];
+            }
+            if const { TEMPLATES == 4 } {
+                by_unit = transpose(s, by_unit);
+            } else if const { TEMPLATES == 2 } {
+                [by_unit[0], by_unit[1]] = s.interleave(by_unit[0], by_unit[1]);
+            }
+            for part in 0..TEMPLATES {
+                s.store_words(by_unit[part], &mut tile[(vector * TEMPLATES + part) * S::LANES..]);
+            }
+        }
+        start += 4 * S::LANES * map.unit;
     }
 }
 
@@ -134,95 +259,13 @@ pub fn transpose<S: Simd>(s: S, [a, b, c, d]: [S::Vector; 4]) -> [S::Vector; 4] 
     [a, b, c, d]
 }
 
+/// [Completes](Term::expand) the responses to the first vector of a block's templates.
 #[inline(always)]
-fn store<S: Simd>(s: S, vectors: [S::Vector; 4], words: &mut [u32]) {
-    let words = &mut words[..4 * S::LANES];
-    for vector in 0..4 {
-        s.store_words(vectors[vector], &mut words[vector * S::LANES..]);
-    }
-}
-
-#[inline(always)]
-fn tile_responses<S: Simd, T: Term, const TEMPLATES: usize>(
-    s: S,
-    term: T,
-    weights: &Weights<S, T>,
-    (piece, line_stride, in_words): (Piece, usize, bool),
-    map: &[u8],
-    mut words: Lattice<u8, 3>,
-) -> [[S::Vector; 4]; TEMPLATES] {
-    // A lane of bytes spans four placements' starts, so the vectors begin one byte apart.
-    let spread = if in_words { S::BYTES } else { 1 };
-    let map = &map[piece.first_line * line_stride + 4 * piece.first_step..];
-    let mut sums: [[Sum<S>; 4]; TEMPLATES] = [[[s.zero(); 2]; 4]; TEMPLATES];
-    macro_rules! add {
-        ($line:expr, $words:ident, $vector:ident => $pixels:expr) => {{
-            let last = $words.left(1) == 1;
-            let weight = weights.of_step($line, piece.steps - $words.left(1), last);
-            let mut pixels = [s.zero(); 4];
-            for $vector in 0..4 {
-                pixels[$vector] = $pixels;
-            }
-            let words = $words.take(1);
-            for template in 0..TEMPLATES {
-                let word = s.splat(bytemuck::pod_read_unaligned(words.at([0, 0, template])));
-                sums[template] = add_to_each(weights, sums[template], pixels, [word, weight], last);
-            }
-        }};
-    }
-    // Cut to one length, the map needs its bounds checked only once for all tiles.
-    let reach = (piece.lines - 1) * line_stride + 4 * (piece.steps - 1) + 3 * spread + S::BYTES;
-    if let Some(map) = map.get(..reach) {
-        let axes = [(piece.lines, line_stride), (piece.steps, 4), (4, spread)];
-        let mut pixels = Lattice::new(map, axes, S::BYTES);
-        while words.left(0) > 0 {
-            let line = piece.lines - words.left(0);
-            let (mut words, mut pixels) = (words.take(0), pixels.take(0));
-            while words.left(1) > 0 {
-                let pixels = pixels.take(1);
-                add!(line, words, vector => s.load(pixels.at([0, 0, vector])));
-            }
-        }
-    } else {
-        for line in 0..piece.lines {
-            let mut words = words.take(0);
-            for step in 0..piece.steps {
-                add!(line, words, vector => {
-                    // A masked load from an empty slice's dangling address takes hundreds of cycles.
-                    let rest = &map[(line * line_stride + 4 * step + vector * spread).min(map.len())..];
-                    s.load_first(rest, rest.len().min(S::BYTES))
-                });
-            }
-        }
-    }
-    let mut responses = [[s.zero(); 4]; TEMPLATES];
-    for template in 0..TEMPLATES {
-        for vector in 0..4 {
-            responses[template][vector] = term.response(s, term.settle(s, sums[template][vector]));
-        }
-    }
-    responses
-}
-
-/// The templates' words in the piece, by line, step and template.
-#[inline(always)]
-fn words_of<'a, T: Term, const TEMPLATES: usize>(
-    templates: &Few<'a>,
-    piece: Piece,
-) -> Lattice<'a, u8, 3> {
-    if T::READS_TEMPLATE {
-        let bytes = &templates.bytes
-            [piece.first_line * templates.line_stride + piece.first_step * templates.step..];
-        Lattice::new(
-            bytes,
-            [
-                (piece.lines, templates.line_stride),
-                (piece.steps, templates.step),
-                (TEMPLATES, templates.template_step),
-            ],
-            4,
-        )
-    } else {
-        Lattice::new(&[0; 4], [(piece.lines, 0), (piece.steps, 0), (TEMPLATES, 0)], 4)
+pub fn expand<S: Simd, T: Term>(s: S, job: &Job, headers: &[u32], responses: &mut [u32]) {
+    let (term, headers) = (T::new(job.parameters), s.load_words(headers));
+    for (words, energy) in
+        responses.chunks_mut(job.response_step).zip(&job.energies[..job.grid.count()])
+    {
+        s.store_words(term.expand(s, s.load_words(words), headers, s.splat(*energy)), words);
     }
 }

@@ -1,8 +1,8 @@
-//! Lanes across placements, walking down the map: for integer sums that treat all lines alike.
+//! Lanes across placements, walking down the map: for integer sums in which all lines count the same.
 //!
 //! Each row of responses is the one above it, plus the line that enters and less the one that leaves.
 
-use super::stacked::{span, store};
+use super::stacked::store;
 use super::weights::Weights;
 use crate::kernels::job::{Job, Single};
 use crate::kernels::terms::{Sum, Term};
@@ -10,7 +10,7 @@ use crate::simd::{Lattice, Simd};
 
 /// The responses of the first `rows` rows of placements. Only the template's first line is read.
 #[inline(always)]
-pub fn down_rows<S: Simd, T: Term>(
+pub fn run<S: Simd, T: Term>(
     s: S,
     job: &Job,
     rows: usize,
@@ -18,12 +18,12 @@ pub fn down_rows<S: Simd, T: Term>(
     responses: &mut [u32],
 ) {
     let job = &{ *job };
-    let (grid, lines, weights) = (job.placements, job.piece.lines, Weights::<S, T>::new(s, job));
-    for start in (0..span(&grid)).step_by(S::BYTES) {
+    let (grid, lines, weights) = (job.grid, job.piece.lines, Weights::<S, T>::new(s, job));
+    for start in (0..grid.row_span() + 1).step_by(S::BYTES) {
         let axes = [(rows + lines - 1, grid.line_stride), (job.piece.steps, 4)];
         let mut entering = Lattice::new(&grid.bytes[start..], axes, 3 + S::BYTES);
         let mut leaving = entering;
-        let [mut added, mut removed]: [[Sum<S>; 4]; 2] = [[[s.zero(); 2]; 4]; 2];
+        let [mut added, mut removed]: [[Sum<S>; 4]; 2] = bytemuck::Zeroable::zeroed();
         for _ in 1..lines {
             add_line(&weights, &mut added, entering.take(0), template);
         }

@@ -1,53 +1,33 @@
 //! Lanes across placements, several rows of them at once: for one template and a cheap term.
 //!
+//! ```text
+//! for each step across the window: for each line of the map under the tile:
+//!     load it once, and add the term to every row, with the template's line that meets it there
+//! ```
+//!
 //! A step is an instruction or two, so with one row the loads of the map, which straddle cache lines,
 //! set the pace. Here each load serves every row whose window it lies in.
 
+use bytemuck::Zeroable;
+
+use super::choose::Means;
 use super::placements::transpose;
+use super::subtotals::Subtotals;
 use super::weights::Weights;
-use crate::kernels::job::{Job, Placements, STACKED_ROWS, Single};
+use crate::kernels::job::{Grid, Job, STACKED_ROWS, Single};
 use crate::kernels::terms::{Sum, Term};
 use crate::simd::{Lattice, MAX_LANES, Simd};
 
-/// A tile has four vectors per row.
-pub const fn tile_rows<S: Simd>() -> usize {
-    if S::REGISTERS >= 32 { STACKED_ROWS } else { 2 }
-}
-
-/// The bytes of a row that a tile covers, and those between its vectors. A lane of bytes spans four
+/// A tile has four vectors per row: the bytes that it covers, and those between its vectors. A lane of bytes spans four
 /// placements' starts, so those vectors begin one byte apart.
 #[inline(always)]
 const fn tile_bytes<S: Simd, T: Term>() -> (usize, usize) {
     if T::ELEMENT_BYTES == 1 { (S::BYTES, 1) } else { (4 * S::BYTES, S::BYTES) }
 }
 
-/// The bytes from a row's first placement to its last. A tile has a response at each.
-#[inline(always)]
-pub fn span(grid: &Placements) -> usize {
-    (grid.columns - 1) * grid.column_pitch + 1
-}
-
-/// How many of the job's first rows whole tiles can take: none unless the placements are dense,
-/// and not those whose vectors would reach past the map's end.
-#[inline(always)]
-pub fn dense_rows<S: Simd, T: Term>(job: &Job) -> usize {
-    let (grid, piece) = (job.placements, job.piece);
-    let dense =
-        grid.column_pitch <= 4 && grid.row_pitch == grid.line_stride && job.response_step == 1;
-    let covered = span(&grid).next_multiple_of(tile_bytes::<S, T>().0);
-    // Floats gain less, so they must fill more of their tiles.
-    let quarters = if T::ELEMENT_BYTES == 1 { 1 } else { 3 };
-    if !dense || grid.rows == 1 || 4 * span(&grid) < quarters * covered {
-        return 0;
-    }
-    let last_line = (piece.first_line + piece.lines - 1) * grid.line_stride;
-    let reach = last_line + 4 * (piece.first_step + piece.steps) + covered;
-    grid.bytes.len().checked_sub(reach).map_or(0, |room| grid.rows.min(room / grid.row_pitch + 1))
-}
-
 /// The responses of the first `rows` rows of placements.
 #[inline(always)]
-pub fn across_rows<S: Simd, T: Term>(
+pub fn run<S: Simd, T: Term>(
     s: S,
     job: &Job,
     rows: usize,
@@ -55,12 +35,20 @@ pub fn across_rows<S: Simd, T: Term>(
     responses: &mut [u32],
 ) {
     let job = &{ *job };
-    let (grid, height, weights) = (job.placements, tile_rows::<S>(), Weights::<S, T>::new(s, job));
+    let (grid, height, weights) =
+        (job.grid, const { Means::of::<S, T>().stacked_rows }, Weights::<S, T>::new(s, job));
+    let aside = &mut Zeroable::zeroed();
+    let subtotals = &mut Subtotals::new::<T>(aside);
     for row in (0..rows).step_by(height) {
         // The last tile overlaps the one before it.
         let row = row.min(rows - height);
-        for start in (0..span(&grid)).step_by(tile_bytes::<S, T>().0) {
-            let sums = tile_sums(&weights, &grid.bytes[row * grid.row_pitch + start..], template);
+        for start in (0..grid.row_span() + 1).step_by(tile_bytes::<S, T>().0) {
+            let sums = tile_sums(
+                &weights,
+                subtotals,
+                &grid.bytes[row * grid.row_pitch + start..],
+                template,
+            );
             for below in 0..height {
                 let mut vectors = [s.zero(); 4];
                 for vector in 0..4 {
@@ -83,7 +71,7 @@ pub fn across_rows<S: Simd, T: Term>(
 #[inline(always)]
 pub fn store<S: Simd, T: Term>(
     s: S,
-    grid: &Placements,
+    grid: &Grid,
     start: usize,
     vectors: [S::Vector; 4],
     row: &mut [u32],
@@ -123,29 +111,30 @@ fn gather(tile: &[u32], start: usize, pitch: usize, row: &mut [u32]) {
 #[inline(always)]
 fn tile_sums<S: Simd, T: Term>(
     weights: &Weights<S, T>,
+    subtotals: &mut Subtotals<S, STACKED_ROWS, 4>,
     map: &[u8],
     template: &Single,
 ) -> [[Sum<S>; 4]; STACKED_ROWS] {
-    let (s, term, height) = (weights.s, weights.term, tile_rows::<S>());
-    let (piece, line_stride) = (weights.job.piece, weights.job.placements.line_stride);
-    let corner = |line_stride: usize| piece.first_line * line_stride + 4 * piece.first_step;
+    let (s, term, height) = (weights.s, weights.term, const { Means::of::<S, T>().stacked_rows });
+    let (piece, line_stride) = (weights.job.piece, weights.job.grid.line_stride);
     let spread = tile_bytes::<S, T>().1;
     let axes = |lines, line_stride| [(piece.steps, 4), (lines, line_stride)];
     let mut map = Lattice::new(
-        &map[corner(line_stride)..],
+        &map[piece.corner(line_stride)..],
         axes(piece.lines + height - 1, line_stride),
         3 * spread + S::BYTES,
     );
     let mut words = Lattice::new(
-        &template.bytes[corner(template.line_stride)..],
+        &template.bytes[piece.corner(template.line_stride)..],
         axes(piece.lines, template.line_stride),
         4,
     );
 
-    let mut sums = [[[s.zero(); 2]; 4]; STACKED_ROWS];
+    let mut sums: [[Sum<S>; 4]; STACKED_ROWS] = Zeroable::zeroed();
     for step in 0..piece.steps {
         let weight = weights.of_step(0, step, step + 1 == piece.steps);
         let (mut map, mut words) = (map.take(0), words.take(0));
+        subtotals.before::<T>(s, &mut sums, piece.lines);
         // For each row, the template's word that meets the map's current line.
         let mut meeting = [s.zero(); STACKED_ROWS];
         macro_rules! next_line {
@@ -170,7 +159,7 @@ fn tile_sums<S: Simd, T: Term>(
         }
         // The lower rows start later and end later. Written out, so that the sums stay in registers.
         next_line!(0..1, next_word!());
-        if height == STACKED_ROWS {
+        if const { Means::of::<S, T>().stacked_rows == STACKED_ROWS } {
             next_line!(0..2, next_word!());
             next_line!(0..3, next_word!());
         }
@@ -178,10 +167,11 @@ fn tile_sums<S: Simd, T: Term>(
             next_line!(0..height, next_word!());
         }
         next_line!(1..height, s.zero());
-        if height == STACKED_ROWS {
+        if const { Means::of::<S, T>().stacked_rows == STACKED_ROWS } {
             next_line!(2..height, s.zero());
             next_line!(3..height, s.zero());
         }
     }
+    subtotals.finish::<T>(s, &mut sums);
     sums
 }

@@ -42,7 +42,7 @@ impl<'a, S: Simd, T: Term> Weights<'a, S, T> {
     #[inline(always)]
     pub fn of_step(&self, line: usize, step: usize, last: bool) -> S::Vector {
         let Job { parameters, window, piece, .. } = self.job;
-        if T::WEIGHTED && !parameters.weights.is_empty() {
+        if const { T::WEIGHTED } && !parameters.weights.is_empty() {
             let weights = word_at(
                 parameters.weights,
                 (piece.first_line + line) * window.line_bytes + 4 * (piece.first_step + step),
@@ -77,7 +77,7 @@ pub fn add_to_each<S: Simd, T: Term, const N: usize>(
         }
         return sums;
     }
-    let mut chains = [[s.zero(); N]; 2];
+    let mut chains: [[S::Vector; N]; 2] = bytemuck::Zeroable::zeroed();
     for place in 0..N {
         [chains[0][place], chains[1][place]] = sums[place];
     }

@@ -102,6 +102,7 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Medium;
     const READS_TEMPLATE: bool = !OF_PIXELS;
+    const RUNS: bool = OF_PIXELS && !MASKED;
     const BYTE_SUM: Option<ByteSum> = match (MASKED, OF_PIXELS) {
         (true, _) => None,
         (_, true) => Some(ByteSum::Energy),
@@ -119,7 +120,7 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
         mask: S::Vector,
     ) -> Sum<S> {
         let x = s.and(if OF_PIXELS { pixels } else { s.abs_diff_u8(pixels, template) }, mask);
-        if S::PREFERS_SIGNED_DOT {
+        if const { S::PREFERS_SIGNED_DOT } {
             // x^2 = x * (x - 128) + 128 * x
             [s.dot_i8(sum[0], x, s.xor(x, s.splat(SIGN_BITS))), s.sum_u8(sum[1], x)]
         } else {
@@ -163,7 +164,7 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
         template: S::Vector,
         mask: S::Vector,
     ) -> Sum<S> {
-        if S::PREFERS_SIGNED_DOT {
+        if const { S::PREFERS_SIGNED_DOT } {
             [s.dot_i8(sum[0], pixels, s.xor(template, s.and(mask, s.splat(SIGN_BITS)))), sum[1]]
         } else {
             [s.dot_u8(sum[0], pixels, template), sum[1]]
@@ -180,11 +181,6 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
     ) -> S::Vector {
         s.sub_i32(s.add_i32(header, energy), s.add_i32(products, products))
     }
-
-    #[cfg_attr(optimised, inline(always))]
-    fn expand_word(products: u32, header: u32, energy: u32) -> u32 {
-        header.wrapping_add(energy).wrapping_sub(products << 1)
-    }
 }
 
 /// `pixel * weight`, with signed weights.
@@ -192,6 +188,7 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
 pub struct ByteProduct;
 
 impl Term for ByteProduct {
+    const RUNS: bool = true;
     const STACKS_IN: Option<usize> = Some(16);
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
@@ -215,7 +212,7 @@ impl Term for ByteProduct {
     }
 }
 
-/// A float term on unsigned elements of `BYTES` bytes, in arithmetic that rounds alike everywhere.
+/// A float term on unsigned elements of `BYTES` bytes, in arithmetic that gives the same bits everywhere.
 #[derive(Clone, Copy)]
 pub struct Widened<T, const BYTES: usize>(T);
 
@@ -271,7 +268,7 @@ impl<T: OfDifference, const BYTES: usize> Term for Widened<T, BYTES> {
             if index > 0 && index * BYTES >= bytes {
                 break;
             }
-            let difference = if BYTES == 1 {
+            let difference = if const { BYTES == 1 } {
                 Self::element(s, s.abs_diff_u8(pixels, template), index)
             } else {
                 s.sub_f32(Self::element(s, pixels, index), Self::element(s, template, index))

@@ -1,6 +1,6 @@
 //! Terms on `f32` elements.
 
-use super::{Cost, Join, Sum, Term};
+use super::{CHAIN, Cost, Join, Sum, Term};
 use crate::kernels::job::Parameters;
 use crate::kernels::math::{mul_add, power, root};
 use crate::simd::Simd;
@@ -57,6 +57,7 @@ impl<const P: u8, const WEIGHTED: bool> Term for Power<P, WEIGHTED> {
     const JOIN: Join = Join::AddFloats;
     const COST: Cost = if WEIGHTED { Cost::Medium } else { Cost::Light };
     const WEIGHTED: bool = WEIGHTED;
+    const CHAIN: usize = if P == 1 { CHAIN } else { 2 * CHAIN };
     const HOLDS_CONSTANTS: bool = P % 2 == 1;
     const STACKS_IN: Option<usize> = if P <= 2 && !WEIGHTED { Some(32) } else { None };
     subtracts_directly!();
@@ -185,12 +186,12 @@ impl OfDifference for AnyPower {
 #[derive(Clone, Copy)]
 pub struct Multiply<const OF_PIXELS: bool>;
 pub type Product = Multiply<false>;
-pub type Energy = Multiply<true>;
 
 impl<const OF_PIXELS: bool> Term for Multiply<OF_PIXELS> {
     const ELEMENT_BYTES: usize = 4;
     const JOIN: Join = Join::AddFloats;
     const COST: Cost = Cost::Light;
+    const CHAIN: usize = if OF_PIXELS { 2 * CHAIN } else { CHAIN };
     const READS_TEMPLATE: bool = !OF_PIXELS;
     const STACKS_IN: Option<usize> = if OF_PIXELS { None } else { Some(16) };
 

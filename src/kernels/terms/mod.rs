@@ -4,7 +4,7 @@ mod bytes;
 mod floats;
 
 pub use bytes::{ByteAbsolute, ByteLargest, ByteProduct, ByteSquare, ExpandedSquare, Widened};
-pub use floats::{AnyPower, Energy, Largest, Power, Product};
+pub use floats::{AnyPower, Largest, Multiply, Power, Product};
 
 use super::job::Parameters;
 use crate::simd::Simd;
@@ -25,7 +25,7 @@ pub enum Join {
 }
 
 /// The work in one step, which decides the shape of the register tile.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cost {
     /// A few instructions, so that loads and loops matter.
     Light,
@@ -34,6 +34,10 @@ pub enum Cost {
     /// Many instructions and temporaries.
     Heavy,
 }
+
+/// The most floats that one accumulator may add, for a sum within 1e-5. Each addition may lose 6e-8
+/// of the sum so far, and all may err the same way. This leaves a margin for joining accumulators.
+pub const CHAIN: usize = 144;
 
 pub trait Term: Copy {
     const ELEMENT_BYTES: usize;
@@ -48,9 +52,13 @@ pub trait Term: Copy {
     const EXPANDED: bool = false;
     /// The registers it takes to share loads between rows, for a step so cheap that this pays.
     const STACKS_IN: Option<usize> = None;
+    /// For a plain sum of `f32`, its [`CHAIN`], or twice that if a root follows; else 0.
+    const CHAIN: usize = 0;
+    /// Whether a window's sum is that of its lines in integers, so that a line can be taken out again.
+    const RUNS: bool = false;
     /// Whether a step of floats keeps registers for constants, which leaves fewer for a tile.
     const HOLDS_CONSTANTS: bool = false;
-    /// Whether every backend must add in the same order, to round alike.
+    /// Whether every backend must add in the same order, to give the same bits.
     const ORDERED: bool = false;
     /// The same sum as a microcontroller's tiles know it.
     const BYTE_SUM: Option<ByteSum> = None;
@@ -116,12 +124,6 @@ pub trait Term: Copy {
         _header: S::Vector,
         _energy: S::Vector,
     ) -> S::Vector {
-        response
-    }
-
-    /// [`Term::expand`] for one lane.
-    #[cfg_attr(optimised, inline(always))]
-    fn expand_word(response: u32, _header: u32, _energy: u32) -> u32 {
         response
     }
 }

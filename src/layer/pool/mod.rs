@@ -2,26 +2,25 @@
 
 mod parts;
 mod passes;
+mod route;
+mod slabs;
 mod small;
 mod streamed;
-mod tiles;
 
 use bytemuck::cast_slice;
 
 use super::encoder::Encoder;
 use super::plan::expect_sizes;
 use super::pooler::check_sum;
-use super::pooling::{Area, Pooling, Region};
+use super::pooling::{Area, Pooling, Region, SOFT, Statistic, kind_of, may_be, region_of};
 use super::rule::ShapeRule;
 use crate::element::{Element, Kind, Pixel, full_scale};
 use crate::error::{Error, Result, attempt, ensure};
 use crate::kernels::readout::{self, Readout, Row};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
-use crate::memory::{Arena, larger};
-use crate::simd::Backend;
-use parts::Parts;
-use streamed::Streamed;
-use tiles::Tiles;
+use crate::memory::Arena;
+use crate::simd::{Backend, CHIP};
+use route::{Buffers, Route};
 
 /// Pools each channel of a map over local regions or globally.
 ///
@@ -44,14 +43,14 @@ pub struct Pool<K = Pooling, A = Region> {
     area: A,
 }
 
-impl Pool {
-    /// The scratch with which pooling a map of `T` and this shape is fastest.
-    ///
-    /// # Panics
-    /// If the region does not fit the map; in a constant, that stops the build.
-    pub const fn scratch_bytes<T: Pixel>(&self, input: Shape) -> usize {
-        expect_sizes(Task::new(self.pooling, self.area, input)).routes::<T>().scratch
-    }
+/// The output and the scratch of pooling a map of `T`.
+pub(super) const fn pooling_sizes<T: Pixel>(
+    pooling: Pooling,
+    region: Region,
+    input: Shape,
+) -> Result<(Shape, usize)> {
+    let task = attempt!(Task::new(pooling, region, input));
+    Ok((task.output, task.scratch::<T>()))
 }
 
 /// A pooling whose region fits its input.
@@ -113,31 +112,20 @@ impl Task {
         ensure!(magnitude.is_finite(), source.magnitude(backend).err().unwrap_or(Error::Overflow));
         check_sum(self.pooling, magnitude, self.members())
     }
-
-    #[inline(always)]
-    const fn routes<T: Pixel>(&self) -> Routes {
-        let (tiles, parts) = (Tiles::new::<T>(self), Parts::new::<T>(self));
-        let by_rows = match tiles {
-            Some(tiles) => tiles.scratch(),
-            None => Streamed::new::<T>(self).scratch(),
-        };
-        let scratch =
-            if let Some(parts) = parts { larger(by_rows, parts.scratch()) } else { by_rows };
-        Routes { tiles, parts, scratch }
-    }
 }
 
-/// The quick ways that suit a task. The scratch is enough whether or not the input's rows touch.
-struct Routes {
-    tiles: Option<Tiles>,
-    parts: Option<Parts>,
-    scratch: usize,
-}
-
-impl<K: Into<Pooling> + Copy, A: Area> Pool<K, A> {
+impl<K: Statistic, A: Area> Pool<K, A> {
     /// Pooling of this kind over this area.
     pub const fn new(pooling: K, area: A) -> Self {
         Self { pooling, area }
+    }
+
+    /// The scratch with which pooling a map of `T` and this shape is fastest.
+    ///
+    /// # Panics
+    /// If the region does not fit the map; in a constant, that stops the build.
+    pub const fn scratch_bytes<T: Pixel>(&self, input: Shape) -> usize {
+        expect_sizes(pooling_sizes::<T>(kind_of(self.pooling), region_of(self.area), input)).1
     }
 
     /// Pools `input` into `output`, as [`Encoder::apply`] runs a layer.
@@ -175,14 +163,14 @@ impl<K: Into<Pooling> + Copy, A: Area> Pool<K, A> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PoolOf<T, K = Pooling, A = Region>(Pool<K, A>, core::marker::PhantomData<T>);
 
-impl<T, K: Into<Pooling> + Copy, A: Area> PoolOf<T, K, A> {
+impl<T, K: Statistic, A: Area> PoolOf<T, K, A> {
     #[inline(always)]
     fn task(&self, input: Shape) -> Result<Task> {
         Task::new(self.0.pooling(), self.0.region(), input)
     }
 }
 
-impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
+impl<T: Pixel, K: Statistic, A: Area> Encoder for PoolOf<T, K, A> {
     type Pixel = T;
     const RULE: ShapeRule = ShapeRule { region: A::FIXED, keeps_channels: true, ..ShapeRule::ANY };
 
@@ -191,7 +179,7 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
     }
 
     fn scratch_bytes(&self, input: Shape) -> Result<usize> {
-        Ok(self.task(input)?.routes::<T>().scratch)
+        Ok(self.task(input)?.scratch::<T>())
     }
 
     fn encode<O: Element>(
@@ -202,28 +190,34 @@ impl<T: Pixel, K: Into<Pooling> + Copy, A: Area> Encoder for PoolOf<T, K, A> {
     ) -> Result<()> {
         let task = &self.task(input.shape())?;
         let output = output.shaped(task.output)?;
-        let Routes { tiles, parts, scratch: needed } = task.routes::<T>();
-        // Streaming is slower, but may need less.
-        if scratch.len() < needed
-            && let streamed = Streamed::new::<T>(task)
-            && let Ok(arena) = Arena::new("the scratch", &mut *scratch, streamed.scratch())
-        {
-            return streamed.run(task, input, output, arena);
-        }
+        let buffers = Buffers {
+            input_rows_touch: input.as_slice().is_some(),
+            plain_output: O::KIND == T::KIND && output.view().as_slice().is_some(),
+            scratch: scratch.len(),
+        };
+        let (route, needed) = task.route::<T>(buffers);
         let arena = Arena::new("the scratch", scratch, needed)?;
-        if let Some(kernels) = small::Kernels::new::<T, O>(task, &output) {
-            kernels.run(task, input, output)
-        } else if let (Some(parts), Some(all)) = (parts, input.as_slice()) {
-            parts.run(task, all, output, arena)
-        } else if let Some(tiles) = tiles {
-            tiles.run(task, input, output, arena)
-        } else {
-            Streamed::new::<T>(task).run(task, input, output, arena)
+        match route {
+            Route::Small if const { may_be::<K>(Pooling::Mean) && !CHIP } => {
+                small::run(task, input, output)
+            }
+            Route::Parts(parts) if const { !is_soft::<K>() } => {
+                parts.run::<T, O, K>(task, input.span(), output, arena)
+            }
+            Route::Slabs(slabs) if const { !is_soft::<K>() } => {
+                slabs.run::<T, O, K>(task, input, output, arena)
+            }
+            Route::Streamed(streamed) => streamed.run::<T, O, K>(task, input, output, arena),
+            _ => unreachable!(),
         }
     }
 }
 
-/// Converts pooled cells, which are bytes for the extremes of bytes and else floats.
+const fn is_soft<K: Statistic>() -> bool {
+    may_be::<K>(SOFT) && !may_be::<K>(Pooling::Mean)
+}
+
+/// Converts pooled sites, which are bytes for the extremes of bytes and else floats.
 #[inline]
 fn write<T: Pixel, O: Element>(backend: Backend, task: &Task, pooled: &[u32], target: MapMut<O>) {
     let count = if matches!(task.pooling, Pooling::Mean) { task.members() as u32 } else { 1 };
@@ -239,9 +233,16 @@ fn write<T: Pixel, O: Element>(backend: Backend, task: &Task, pooled: &[u32], ta
                 .zip(bytes)
                 .for_each(|(to, from)| *to = O::from_real(from.to_real()));
         }
-        let (words, len) = (&pooled[start..], run.len());
-        let row =
-            Row { backend, readout, words, cells: 1, depth: len, channels: len, target_step: len };
+        let (responses, len) = (cast_slice(&pooled[start..]), run.len());
+        let row = Row {
+            backend,
+            readout,
+            responses,
+            sites: 1,
+            depth: len,
+            channels: len,
+            target_step: len,
+        };
         super::writer_of::<O>(readout::ROUNDED)(&row, run);
     });
 }

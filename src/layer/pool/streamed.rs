@@ -6,14 +6,14 @@ use super::{Task, write};
 use crate::element::{Element, Kind, Pixel};
 use crate::error::Result;
 use crate::kernels::scan;
-use crate::layer::pooler::{Folders, History, Members, Pooler, check_sum};
-use crate::layer::pooling::Pooling;
+use crate::layer::pooler::{Folders, History, Pooler, check_sum};
+use crate::layer::pooling::{Pooling, Statistic};
 use crate::map::{AsMapMut, MapMut, MapView};
 use crate::memory::{Arena, larger, room_for, smaller};
-use crate::simd::Backend;
+use crate::simd::{Backend, CHIP};
 
 /// The input that is checked and pooled at a time, while it is in cache.
-const BATCH_BYTES: usize = if cfg!(portable_backend) { 16 << 10 } else { 0 };
+const BATCH_BYTES: usize = if CHIP { 0 } else { 16 << 10 };
 
 /// Buffers are counted in bytes.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl Streamed {
         room_for(&[self.widened, self.history.bytes(), self.pooled])
     }
 
-    pub fn run<T: Pixel, O: Element>(
+    pub fn run<T: Pixel, O: Element, K: Statistic>(
         &self,
         task: &Task,
         input: MapView<T>,
@@ -51,16 +51,15 @@ impl Streamed {
         mut arena: Arena,
     ) -> Result<()> {
         let (backend, shape) = (Backend::current(), task.input);
-        let (pooling, kind, member_bytes) = match (T::KIND, task.pooling) {
-            (Kind::F32, pooling) => (pooling, Members::Floats, 4),
-            (_, pooling @ (Pooling::Min | Pooling::Max)) => (pooling, Members::Bytes, 1),
+        let (pooling, member_bytes) = match task.pooling {
             // Widened bytes run to 255, where beta is meant for values that run to 1.
-            (_, Pooling::Soft(beta)) => (Pooling::Soft(beta / 255.0), Members::FloatsAlike, 4),
-            (_, pooling) => (pooling, Members::FloatsAlike, 4),
+            Pooling::Soft(beta) if T::KIND == Kind::U8 => (Pooling::Soft(beta / 255.0), 4),
+            pooling => (pooling, if self.widened > 0 { 4 } else { size_of::<T>() }),
         };
-        let widened = arena.take::<u32>(self.widened / 4);
+        let widened = arena.take::<f32>(self.widened / 4);
         let layout = [1, shape.channels * member_bytes, task.output.width];
-        let (folders, slots) = (Folders::new(pooling, kind)?, arena.take(self.history.bytes()));
+        let (folders, slots) =
+            (Folders::of_map::<T, K>(pooling)?, arena.take(self.history.bytes()));
         let mut pooler = Pooler::new(backend, folders, task.region, layout, self.history, slots);
         let pooled = arena.take::<u32>(self.pooled.div_ceil(4));
 

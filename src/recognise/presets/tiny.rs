@@ -4,8 +4,7 @@ use super::filters::{Filters, Stroke};
 use super::fitted::{self, Fitted, STRONGEST};
 use crate::error::Result;
 use crate::format::{Reader, Tag, Writer};
-use crate::kernels::catalog::U8_PRODUCT;
-use crate::kernels::job::{BLOCK, Blocks, Job, Parameters, Placements};
+use crate::kernels::{BLOCK, Comparison, Patch, Placements, Response, Room};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::prepare::{Frame, Ink, Preparation};
@@ -79,30 +78,20 @@ impl Tiny<'_> {
         scratch: &mut [u8],
     ) -> Result<bool> {
         let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
-        let (square, sums) = (arena.take::<u8>(SIDE * SIDE), arena.take::<u32>(ROW));
+        let (square, sums) = (arena.take::<u8>(SIDE * SIDE), arena.take::<Response>(ROW));
         if !prepare(square)? {
             return Ok(false);
         }
-        let grid = Placements {
-            bytes: square,
-            line_stride: SIDE,
-            rows: PLACES,
-            row_pitch: STRIDE * SIDE,
-            columns: PLACES,
-            column_pitch: STRIDE,
-        };
-        let strokes =
-            Blocks { words: self.strokes.words(), block_words: STROKE_WORDS, count: BLOCK };
-        let (backend, window) = (Backend::current(), STROKES.walk::<i8>());
+        let first = Patch { elements: square, lines: WINDOW, line_len: WINDOW, line_stride: SIDE };
+        let grid = Placements::new(first, (PLACES, STRIDE * SIDE), (PLACES, STRIDE));
+        let strokes = crate::kernels::Templates::blocks(self.strokes.words(), WINDOW, BLOCK);
+        let (backend, products) =
+            (Backend::current(), Comparison::<i8>::product(WINDOW * WINDOW, 1.0));
         for (row, features) in features.as_chunks_mut::<ROW>().0.iter_mut().enumerate() {
-            let placements = grid.band(row, 1);
-            let job = Job {
-                response_step: BLOCK,
-                ..Job::new(backend, placements, window, &Parameters::NONE)
-            };
-            (U8_PRODUCT.blocks)(&job, &strokes, sums);
+            let room = Room { responses: sums, spare: &mut [], energies: &[] };
+            products.compare(backend, &grid.rows(row, 1), &strokes, room);
             for (feature, &sum) in features.iter_mut().zip(&*sums) {
-                *feature = (sum as i32 >> DROPPED_BITS).clamp(0, STRONGEST) as u8;
+                *feature = (sum.sum() >> DROPPED_BITS).clamp(0, STRONGEST) as u8;
             }
         }
         Ok(true)

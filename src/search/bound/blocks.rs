@@ -1,7 +1,7 @@
 //! Cutting frames and templates into blocks.
 
 use crate::error::Result;
-use crate::kernels::job::EXACT_SQUARES;
+use crate::kernels::EXACT_SQUARES;
 use crate::kernels::search::blocks::{self as kernel, Pixels};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, padded};
@@ -44,6 +44,7 @@ impl Blocks {
 
     /// Blocks start one pixel short of a side from the zone's corner, so that `side` placements in
     /// a row have the same first whole block.
+    #[cfg_attr(on_demand, inline)]
     pub fn sums_under<'s>(
         self,
         frame: MapView<u8>,
@@ -54,6 +55,7 @@ impl Blocks {
     }
 
     /// The sums of an `area` of blocks whose corner is in row `y` and column `x`.
+    #[cfg_attr(on_demand, inline)]
     fn sums<'s>(
         self,
         map: MapView<u8>,
@@ -85,6 +87,7 @@ pub(super) struct Template<'a> {
 }
 
 impl Template<'_> {
+    #[cfg_attr(on_demand, inline)]
     pub fn sums_at<'s>(&self, phase: usize, arena: &mut Arena<'s>) -> Result<MapView<'s, u32>> {
         let Blocks { side, window } = self.blocks;
         self.blocks.sums(self.pixels, phase / side, phase % side, window, arena)

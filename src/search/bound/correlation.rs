@@ -52,6 +52,7 @@ impl<'a> CorrelationBound<'a> {
     }
 
     /// `None` if the blocks that the mask leaves are flat at some phase.
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn new(template: Template, arena: &mut Arena<'a>) -> Result<Option<Self>> {
         let (blocks, [shape, zeros]) = (template.blocks, bank_shapes(template.blocks));
         let (window, channels) = (blocks.window, blocks.window.channels);
@@ -103,6 +104,7 @@ impl<'a> CorrelationBound<'a> {
         }))
     }
 
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn least_score(
         &self,
         scorer: &Scorer,

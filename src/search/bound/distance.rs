@@ -3,12 +3,12 @@
 use super::LONGEST_RUN;
 use super::blocks::{Blocks, Template};
 use crate::error::{Result, attempt};
-use crate::kernels::readout::{Readout, Root};
 use crate::kernels::search::blocks as kernel;
+use crate::kernels::{Exponent, Readout, Root};
 use crate::layer::{Layer, Min, Plan, Pooling, Region};
 use crate::map::{MapMut, MapView, Shape};
 use crate::memory::{Arena, padded, room_for, smaller};
-use crate::metric::{Exponent, L1, L2, Lp, Spec, Weighted};
+use crate::metric::{L1, L2, Lp, Weighted};
 use crate::search::score::Scorer;
 use crate::search::zone::COLUMNS;
 use crate::simd::Backend;
@@ -39,6 +39,7 @@ const fn region(blocks: Blocks, area: Shape) -> Region {
 }
 
 /// The blocks' means, each within 1/2.
+#[cfg_attr(on_demand, inline)]
 fn means<'s>(blocks: Blocks, sums: MapView<u32>, arena: &mut Arena<'s>) -> MapView<'s, u8> {
     let means = arena.take::<u8>(sums.shape().len());
     kernel::means(Backend::current(), blocks.side, sums.span(), means);
@@ -62,6 +63,7 @@ impl<'a> DistanceBound<'a> {
     }
 
     /// `None` if the mask leaves no block.
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn new(template: Template, lp: Lp, arena: &mut Arena<'a>) -> Result<Option<Self>> {
         let (blocks, shape) = (template.blocks, bank_shape(template.blocks));
         let mask = arena.take::<u8>(shape.window.len());
@@ -70,7 +72,7 @@ impl<'a> DistanceBound<'a> {
         if count == 0 {
             return Ok(None);
         }
-        let metric = match (Spec::<u8> { lp, measure: None }).exponent() {
+        let metric = match lp.exponent() {
             Exponent::One | Exponent::Two | Exponent::Infinite => lp,
             _ if lp.p() < 2.0 => L1.into(),
             _ => L2.into(),
@@ -84,6 +86,7 @@ impl<'a> DistanceBound<'a> {
         Ok(Some(Self { blocks, phases: phases.finish(), metric, weighted, count: count as u64 }))
     }
 
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn least_scores(
         &self,
         scorer: &Scorer,
@@ -112,9 +115,8 @@ impl<'a> DistanceBound<'a> {
     /// The least score of a placement whose rounded means have this sum of powers.
     fn least_score(&self, scorer: &Scorer, rounded: u64) -> u64 {
         // Rounding moved each difference by at most 1, which the triangle inequality takes off.
-        let (spec, pixels) =
-            (Spec::<u8> { lp: self.metric, measure: None }, self.blocks.phases() as u64);
-        let (sum, root) = match spec.exponent() {
+        let pixels = self.blocks.phases() as u64;
+        let (sum, root) = match self.metric.exponent() {
             Exponent::Infinite => return rounded.saturating_sub(1),
             Exponent::One => (pixels * rounded.saturating_sub(self.count), Root::None),
             _ => {

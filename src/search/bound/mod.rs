@@ -84,6 +84,7 @@ pub(super) const fn scratch_bytes(grid: Grid, template: Shape, measure: Measure)
 
 /// `mask` has an element for each of the template's. The storage is for the shape `whole`, from
 /// which `pixels` are cut.
+#[cfg_attr(on_demand, inline)]
 pub(super) fn prepare<'a>(
     whole: Shape,
     pixels: MapView<u8>,
@@ -105,6 +106,7 @@ pub(super) fn prepare<'a>(
 
 impl Bound<'_> {
     /// For each zone of a run, a score that none of its placements is below.
+    #[cfg_attr(on_demand, inline)]
     pub fn least_scores(
         &self,
         scorer: &Scorer,

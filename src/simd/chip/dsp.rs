@@ -3,7 +3,7 @@
 use core::arch::asm;
 
 use super::bytes::*;
-use super::{Block, ByteSum, Chip, PANEL_STEPS, Sweep, Tiles, Walk, next_placement, unrolled};
+use super::{Block, ByteSum, Chip, PANEL_STEPS, Pass, Tiles, Walk, next_placement, unrolled};
 
 /// Stores the estimate `$low`, or one more if `$sum` reaches `($low + 1/2)^2` times the divisor.
 #[cfg(arm_fpu)]
@@ -44,8 +44,8 @@ impl Tiles for Chip {
     }
 
     #[inline(always)]
-    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, sweep: Sweep) {
-        multiply(panel, sweep);
+    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, pass: Pass) {
+        multiply(panel, pass);
     }
 
     #[inline(always)]
@@ -111,16 +111,16 @@ impl Tiles for Chip {
     fn roots(
         (sums, sums_step): (&[u32], usize),
         (roots, roots_step): (&mut [u8], usize),
-        [cells, channels]: [usize; 2],
+        [sites, channels]: [usize; 2],
         divisor: u32,
     ) -> bool {
         if channels == 0 || !channels.is_multiple_of(4) {
             return false;
         }
-        super::check_room(sums.len(), cells, sums_step, channels);
-        super::check_room(roots.len(), cells, roots_step, channels);
-        for cell in 0..cells {
-            // SAFETY: it reads and writes `channels` elements of a cell, and all were just checked.
+        super::check_room(sums.len(), sites, sums_step, channels);
+        super::check_room(roots.len(), sites, roots_step, channels);
+        for site in 0..sites {
+            // SAFETY: it reads and writes `channels` elements of a site, and all were just checked.
             unsafe {
                 asm!(
                     "vmov s4, r3",
@@ -135,8 +135,8 @@ impl Tiles for Chip {
                     "vmov r9, r10, s2, s3", settle!("r5", "r9"), settle!("r8", "r10"),
                     "subs r2, #4",
                     "bne 2b",
-                    inout("r0") sums.as_ptr().add(cell * sums_step) => _,
-                    inout("r1") roots.as_mut_ptr().add(cell * roots_step) => _,
+                    inout("r0") sums.as_ptr().add(site * sums_step) => _,
+                    inout("r1") roots.as_mut_ptr().add(site * roots_step) => _,
                     inout("r2") channels => _, inout("r3") 1.0 / divisor as f32 => _,
                     in("r11") divisor, in("r12") divisor.div_ceil(4),
                     out("r4") _, out("r5") _, out("r8") _, out("r9") _, out("r10") _, out("lr") _,
@@ -152,8 +152,8 @@ impl Tiles for Chip {
 /// Eight templates' sums stay in r0 to r7. Each pair of widened pixels comes from the stack and meets
 /// eight pairs from two LDMs: 11 instructions for 16 products.
 #[inline(never)]
-fn multiply(panel: &<Chip as Tiles>::Panel, sweep: Sweep) {
-    let cursor = sweep.cursor();
+fn multiply(panel: &<Chip as Tiles>::Panel, pass: Pass) {
+    let cursor = pass.cursor();
     // SAFETY: `cursor` checked every address. The registers that a call must keep are restored.
     unsafe {
         asm!(

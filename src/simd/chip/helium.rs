@@ -2,7 +2,7 @@
 
 use core::arch::asm;
 
-use super::{Block, ByteSum, Chip, PANEL_STEPS, Sweep, Tiles, Walk, check_room, next_placement};
+use super::{Block, ByteSum, Chip, PANEL_STEPS, Pass, Tiles, Walk, check_room, next_placement};
 
 impl Tiles for Chip {
     const NAME: &str = "helium";
@@ -33,11 +33,11 @@ impl Tiles for Chip {
     }
 
     #[inline(always)]
-    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, sweep: Sweep) {
-        if !DISTANCE || sweep.start.is_some() {
-            multiply::<DISTANCE, true>(panel, sweep);
+    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, pass: Pass) {
+        if !DISTANCE || pass.start.is_some() {
+            multiply::<DISTANCE, true>(panel, pass);
         } else {
-            multiply::<DISTANCE, false>(panel, sweep);
+            multiply::<DISTANCE, false>(panel, pass);
         }
     }
 
@@ -106,14 +106,14 @@ impl Tiles for Chip {
     fn roots(
         (sums, sums_step): (&[u32], usize),
         (roots, roots_step): (&mut [u8], usize),
-        [cells, channels]: [usize; 2],
+        [sites, channels]: [usize; 2],
         divisor: u32,
     ) -> bool {
-        check_room(sums.len(), cells, sums_step, channels);
-        check_room(roots.len(), cells, roots_step, channels);
+        check_room(sums.len(), sites, sums_step, channels);
+        check_room(roots.len(), sites, roots_step, channels);
         // The loop moves each pointer by whole vectors.
         let moved = channels.next_multiple_of(4);
-        // SAFETY: the predicate keeps each cell within `channels`, and all cells were just checked.
+        // SAFETY: the predicate keeps each site within `channels`, and all sites were just checked.
         unsafe {
             asm!(
                 "vdup.32 q4, r11",
@@ -149,7 +149,7 @@ impl Tiles for Chip {
                 "subs r2, #1",
                 "bne 4b",
                 inout("r0") sums.as_ptr() => _, inout("r1") roots.as_mut_ptr() => _,
-                inout("r2") cells => _, in("r3") channels,
+                inout("r2") sites => _, in("r3") channels,
                 in("r4") sums_step.wrapping_sub(moved).wrapping_mul(4),
                 in("r5") roots_step.wrapping_sub(moved),
                 in("r8") divisor.div_ceil(4), in("r9") (1.0 / divisor as f32).to_bits(), in("r10") 1,
@@ -166,8 +166,8 @@ impl Tiles for Chip {
 /// The placement's pixels are one vector, and each template takes one VMLADAV. With `BIASED` the sums
 /// also get the energy, or lose what raising the templates by 128 added.
 #[inline(never)]
-fn multiply<const DISTANCE: bool, const BIASED: bool>(panel: &[[u32; 4]; 16], sweep: Sweep) {
-    let cursor = sweep.cursor();
+fn multiply<const DISTANCE: bool, const BIASED: bool>(panel: &[[u32; 4]; 16], pass: Pass) {
+    let cursor = pass.cursor();
     // SAFETY: `cursor` checked every address. The registers that a call must keep are restored.
     unsafe {
         asm!(

@@ -5,13 +5,13 @@
 //! has no type for Helium's vectors, so these tiles are spelt out. The loops around them are shared,
 //! in `kernels::chip`. A build has one instruction set, which `build.rs` chooses.
 
-#[cfg(scalar_backend)]
+#[cfg(chip)]
 #[cfg_attr(arm_dsp, path = "dsp_bytes.rs")]
 #[cfg_attr(not(arm_dsp), path = "plain_bytes.rs")]
 pub(super) mod bytes;
 #[cfg_attr(arm_helium, path = "helium.rs")]
-#[cfg_attr(all(arm_dsp, not(arm_helium)), path = "dsp.rs")]
-#[cfg_attr(not(arm_dsp), path = "plain.rs")]
+#[cfg_attr(all(arm_dsp_tiles, not(arm_helium)), path = "dsp.rs")]
+#[cfg_attr(not(arm_dsp_tiles), path = "plain.rs")]
 mod tiles;
 
 mod strips;
@@ -44,7 +44,7 @@ pub(crate) enum ByteSum {
 
 /// The inner tiles of one instruction set. Sums wrap.
 pub(crate) trait Tiles {
-    #[cfg_attr(not(scalar_backend), expect(dead_code))]
+    #[cfg_attr(not(chip), expect(dead_code))]
     const NAME: &str;
 
     /// Sixteen bytes of each template of a block, in the form that [`Tiles::multiply`] reads best.
@@ -55,7 +55,7 @@ pub(crate) trait Tiles {
     fn fill_panel<const DISTANCE: bool>(steps: &[Block; PANEL_STEPS], panel: &mut Self::Panel);
 
     /// Adds each placement's products with the panel to its sums.
-    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, sweep: Sweep);
+    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, pass: Pass);
 
     /// `a` and `b` have one length.
     fn sum_line(kind: ByteSum, a: &[u8], b: &[u8]) -> u32;
@@ -69,14 +69,14 @@ pub(crate) trait Tiles {
     unsafe fn extremes<const LARGER: bool>(len: usize, walks: [Walk; 3]);
 
     /// Writes `sqrt(sum / divisor)`, rounded to nearest, for the first `channels` words of each of
-    /// `cells`, and returns true; or leaves that to the lanes. Each slice comes with its step.
+    /// `sites`, and returns true; or leaves that to the lanes. Each slice comes with its step.
     fn roots(_: (&[u32], usize), _: (&mut [u8], usize), _sizes: [usize; 2], _divisor: u32) -> bool {
         false
     }
 }
 
 /// Evenly spaced placements, for one panel.
-pub(crate) struct Sweep<'a> {
+pub(crate) struct Pass<'a> {
     pub count: usize,
     /// From the first placement's first step on.
     pub pixels: &'a [u8],
@@ -90,7 +90,7 @@ pub(crate) struct Sweep<'a> {
     pub start: Option<(&'a Block, &'a [u32])>,
 }
 
-/// A [`Sweep`] whose bounds are checked, in the order in which assembly loads it. Steps are in bytes.
+/// A [`Pass`] whose bounds are checked, in the order in which assembly loads it. Steps are in bytes.
 #[repr(C)]
 struct Cursor {
     pixels: *const u8,
@@ -106,7 +106,7 @@ struct Cursor {
     energy_step: usize,
 }
 
-impl Sweep<'_> {
+impl Pass<'_> {
     /// # Panics
     /// If there are no placements, or one would leave a slice.
     #[inline(always)]
@@ -146,26 +146,54 @@ fn check_room(len: usize, count: usize, step: usize, item_len: usize) {
     assert!(fits, "a tile left its slice");
 }
 
-/// With a [`Cursor`] on top of the stack, advances it, and leaves the placement's four steps in r12, r5,
-/// r6 and r7, its energy in lr, and its `sums` and `earlier` in r2 and r3.
-#[cfg(arm_dsp)]
-macro_rules! next_placement {
-    () => {
-        "ldm sp, {{r0-r11}}
-        ldr r12, [r0]
-        ldr r5, [r0, r5]
-        ldr r6, [r0, r6]
-        ldr r7, [r0, r7]
-        ldr lr, [r4]
-        add r0, r8
-        subs r1, #1
-        add r2, r9
-        add r3, r10
-        add r4, r11
-        stm sp, {{r0-r4}}"
+/// Loads `$word` from r0 plus `$offset`, which may be the same register. That address has any alignment.
+#[cfg(all(arm_dsp_tiles, not(arm_strict_align)))]
+macro_rules! load_step {
+    ($word:literal, $offset:literal) => {
+        concat!("ldr ", $word, ", [r0, ", $offset, "]\n")
     };
 }
-#[cfg(arm_dsp)]
+/// The same a byte at a time, through lr and r1, for a CPU that is set to fault on unaligned words.
+#[cfg(all(arm_dsp_tiles, arm_strict_align))]
+#[rustfmt::skip]
+macro_rules! load_step {
+    ($word:literal, $offset:literal) => {
+        concat!(
+            "add lr, r0, ", $offset, "\n",
+            "ldrb ", $word, ", [lr]\n",
+            ".irp byte, 1, 2, 3\n",
+            "ldrb r1, [lr, #\\byte]\n",
+            "orr ", $word, ", ", $word, ", r1, lsl #(8 * \\byte)\n",
+            ".endr\n",
+            "ldr r1, [sp, #4]\n",
+        )
+    };
+}
+#[cfg(arm_dsp_tiles)]
+use load_step;
+
+/// With a [`Cursor`] on top of the stack, advances it, and leaves the placement's four steps in r12, r5,
+/// r6 and r7, its energy in lr, and its `sums` and `earlier` in r2 and r3.
+#[cfg(arm_dsp_tiles)]
+macro_rules! next_placement {
+    () => {
+        concat!(
+            "ldm sp, {{r0-r11}}\n",
+            super::load_step!("r12", "#0"),
+            super::load_step!("r5", "r5"),
+            super::load_step!("r6", "r6"),
+            super::load_step!("r7", "r7"),
+            "ldr lr, [r4]
+            add r0, r8
+            subs r1, #1
+            add r2, r9
+            add r3, r10
+            add r4, r11
+            stm sp, {{r0-r4}}"
+        )
+    };
+}
+#[cfg(arm_dsp_tiles)]
 use next_placement;
 
 /// An array of `$item` for each of these values of `$index`, with no loop.

@@ -1,6 +1,6 @@
 //! Tiles for any CPU, such as the Cortex-M0 and RV32: integers alone, a byte at a time.
 
-use super::{Block, ByteSum, Chip, PANEL_STEPS, Sweep, Tiles, Walk, unrolled};
+use super::{Block, ByteSum, Chip, PANEL_STEPS, Pass, Tiles, Walk, unrolled};
 
 macro_rules! sixteen {
     ($index:ident => $item:expr) => {
@@ -43,8 +43,8 @@ impl Tiles for Chip {
     /// A placement's sixteen pixels stay in registers while the templates pass. One multiplication
     /// gives two products, which fit its halves; their sums do not, so the upper is also kept apart.
     #[inline(never)]
-    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, sweep: Sweep) {
-        let mut at = sweep.cursor();
+    fn multiply<const DISTANCE: bool>(panel: &Self::Panel, pass: Pass) {
+        let mut at = pass.cursor();
         let offsets = [0, at.offsets[0], at.offsets[1], at.offsets[2]];
         for _ in 0..at.left {
             at.sums = at.sums.wrapping_byte_add(at.sums_step);

@@ -1,19 +1,12 @@
 //! Distances and dot products between two patches.
 
-mod patches;
-
 use bytemuck::cast_slice;
-use patches::{Patches, integer_sum, of_patches, response};
 
-use crate::element::{Element, Kind, Pixel};
+use crate::element::{Element, Kind, Number, Pixel};
 use crate::error::{Error, Result, ensure};
-use crate::kernels::catalog;
-use crate::kernels::job::Parameters;
-use crate::kernels::pieces;
-use crate::kernels::readout::{Readout, Root};
-use crate::kernels::scan;
+use crate::kernels::{Comparison, Exponent, Patch, Readout, Root, scan};
 use crate::map::{AsMap, MapView};
-use crate::metric::{Choice, Exponent, Lp, Metric, Spec, Weighted};
+use crate::metric::Metric;
 use crate::simd::Backend;
 
 /// The distance between two slices, arrays or maps of one shape, of `f32`, `u8` or `u16`.
@@ -41,8 +34,8 @@ where
     A: AsMap<Element = T> + ?Sized,
     B: AsMap<Element = T> + ?Sized,
 {
-    let (a, b) = alike(a, b)?;
-    Ok(separation(a, b, metric.spec())?.distance())
+    let (a, b) = of_one_shape(a, b)?;
+    Ok(separation(a, b, metric)?.distance())
 }
 
 /// The exact sum of `|a - b|^p` over the raw integers of two `u8` or `u16` patches, for `p` of 1 or
@@ -62,8 +55,8 @@ where
     A: AsMap<Element = T> + ?Sized,
     B: AsMap<Element = T> + ?Sized,
 {
-    let (a, b) = alike(a, b)?;
-    let Separation { rank, readout } = separation(a, b, metric.spec())?;
+    let (a, b) = of_one_shape(a, b)?;
+    let Separation { rank, readout } = separation(a, b, metric)?;
     ensure!(readout.integer, NO_INTEGER_SUM);
     Ok(rank)
 }
@@ -88,14 +81,14 @@ where
     A: AsMap<Element = T> + ?Sized,
     B: AsMap<Element = T::Weight> + ?Sized,
 {
-    let (pixels, weights) = alike(pixels, weights)?;
-    if T::KIND == Kind::U8 {
-        return Ok(integer_sum(catalog::U8_PRODUCT, &Parameters::NONE, pixels, weights) as f32);
+    let (pixels, weights) = of_one_shape(pixels, weights)?;
+    let (comparison, (a, b)) = (Comparison::product(1, 1.0), patches(pixels, weights));
+    if const { matches!(T::KIND, Kind::U8) } {
+        return Ok(comparison.exact_sum(a, b) as f32);
     }
-    let product =
-        f32::from_bits(response(catalog::F32_PRODUCT, &Parameters::NONE, pixels, weights));
+    let product = comparison.pair(a, b).real();
     if !product.is_finite() {
-        Patches::new(pixels, weights).check_finite()?;
+        check_finite(pixels, weights)?;
         return Err(Error::Overflow);
     }
     Ok(product)
@@ -104,7 +97,10 @@ where
 type Views<'a, A, B> = (MapView<'a, <A as AsMap>::Element>, MapView<'a, <B as AsMap>::Element>);
 
 #[inline(always)]
-fn alike<'a, A: AsMap + ?Sized, B: AsMap + ?Sized>(a: &'a A, b: &'a B) -> Result<Views<'a, A, B>> {
+fn of_one_shape<'a, A: AsMap + ?Sized, B: AsMap + ?Sized>(
+    a: &'a A,
+    b: &'a B,
+) -> Result<Views<'a, A, B>> {
     const {
         if let (Some(a), Some(b)) = (A::SHAPE, B::SHAPE) {
             assert!(a.equals(b), "the two patches have different shapes");
@@ -148,80 +144,91 @@ impl Separation {
 pub(crate) fn separation<T: Element>(
     a: MapView<T>,
     b: MapView<T>,
-    spec: Spec<T>,
+    metric: impl Metric<T>,
 ) -> Result<Separation> {
-    if T::KIND == Kind::U16 {
-        return separation_of_halves(a, b, spec);
+    if const { matches!(T::KIND, Kind::U16) } {
+        return separation_of_halves(a, b, metric);
     }
-    let Choice { kernel, parameters, readout } = spec.fastest(a.shape().len())?;
-    // Lending a constant spares each call from building the parameters on the stack.
-    let plain = spec.measure.is_none() && !matches!(spec.exponent(), Exponent::Other(_));
-    let parameters = if plain { &Parameters::NONE } else { &parameters };
+    let (comparison, (a_patch, b_patch)) = (metric.comparison(a.shape().len())?, patches(a, b));
+    let readout = comparison.readout;
     if readout.integer {
-        let rank = match spec.exponent() {
-            Exponent::Infinite => response(kernel, parameters, a, b).into(),
-            _ => integer_sum(kernel, parameters, a, b) as u64,
+        let rank = match metric.exponent() {
+            Exponent::Infinite => comparison.pair(a_patch, b_patch).sum().into(),
+            _ => comparison.exact_sum(a_patch, b_patch),
         };
-        return Ok(Separation { rank, readout });
+        return Ok(Separation { rank: rank as u64, readout });
     }
-    if T::KIND == Kind::F32 && spec.measure.is_some() {
+    if const { !matches!(T::KIND, Kind::F32) } {
+        return Ok(Separation::of_distance(
+            readout.value(comparison.pair(a_patch, b_patch).real()),
+        ));
+    }
+    if metric.weighting().is_some() {
         // A weight of 0 could hide a NaN.
-        Patches::new(a, b).check_finite()?;
+        check_finite(a, b)?;
     }
-    let sum = f32::from_bits(response(kernel, parameters, a, b));
-    let least: f32 = if T::KIND == Kind::F32 && readout.root != Root::None { 1e-24 } else { 0.0 };
+    let sum = comparison.pair(a_patch, b_patch).real();
+    let least: f32 = if readout.root != Root::None { 1e-24 } else { 0.0 };
     // Sums are not negative, so one comparison of their bits covers both ends and NaN.
     let in_range =
         sum.to_bits().wrapping_sub(least.to_bits()) <= f32::MAX.to_bits() - least.to_bits();
-    let distance = if in_range {
+    Ok(Separation::of_distance(if in_range {
         readout.value(sum)
     } else {
-        beyond_fast_range(Patches::new(a, b), a.shape().len(), spec.lp, spec.measure)?
-    };
-    Ok(Separation::of_distance(distance))
+        beyond_fast_range(&[a, b], metric)?
+    }))
 }
 
-/// The powers overflowed or underflowed, the patches are equal, or one is not finite.
+/// Two maps of one shape as patches: of one line, if the rows of both touch.
+#[inline(always)]
+fn patches<'a, A: Number, B: Number>(
+    a: MapView<'a, A>,
+    b: MapView<'a, B>,
+) -> (Patch<'a, A>, Patch<'a, B>) {
+    match (a.as_slice(), b.as_slice()) {
+        (Some(a), Some(b)) => (Patch::line(a), Patch::line(b)),
+        _ => (a.patch(a.shape()), b.patch(b.shape())),
+    }
+}
+
+#[inline(always)]
+fn check_finite<A: Number, B: Number>(a: MapView<A>, b: MapView<B>) -> Result<()> {
+    let backend = Backend::current();
+    a.magnitude(backend).and(b.magnitude(backend)).map(drop)
+}
+
+/// The `f32` powers overflowed or underflowed, the patches are equal, or one is not finite.
 #[cold]
-fn beyond_fast_range<T: Element>(
-    patches: Patches,
-    len: usize,
-    lp: Lp,
-    measure: Option<&Weighted<T>>,
-) -> Result<f32> {
-    if patches.largest_difference() < f32::MIN_POSITIVE {
+fn beyond_fast_range<T: Element>(&[a, b]: &[MapView<T>; 2], metric: impl Metric<T>) -> Result<f32> {
+    check_finite(a, b)?;
+    if a.rows().map(cast_slice::<T, u8>).eq(b.rows().map(cast_slice::<T, u8>)) {
         return Ok(0.0);
     }
-    patches.check_finite()?;
-    let Choice { kernel, parameters, .. } = Spec { lp, measure }.safest(len)?;
-    let distance = f32::from_bits(of_patches(kernel.single, kernel.joiner, &parameters, patches));
+    let (comparison, (a, b)) = (metric.at_any_magnitude(a.shape().len())?, patches(a, b));
+    let distance = comparison.pair(a, b).real();
     ensure!(distance.is_finite(), Error::Overflow);
-    Ok(distance)
+    Ok(if distance < f32::MIN_POSITIVE { 0.0 } else { distance })
 }
 
 #[inline(always)]
 fn separation_of_halves<T: Element>(
     a: MapView<T>,
     b: MapView<T>,
-    spec: Spec<T>,
+    metric: impl Metric<T>,
 ) -> Result<Separation> {
     let (backend, len) = (Backend::current(), a.shape().len());
     let rows = |of: fn(Backend, &[u16], &[u16]) -> u64| {
         a.rows().zip(b.rows()).map(move |(a, b)| of(backend, cast_slice(a), cast_slice(b)))
     };
-    let (rank, count, root) = match (spec.exponent(), spec.measure) {
+    let (rank, count, root) = match (metric.exponent(), metric.weighting()) {
         (Exponent::One, None) => (rows(scan::u16_absolute).sum(), len, Root::None),
         (Exponent::Two, None) => (rows(scan::u16_square).sum(), len, Root::Square),
         (Exponent::Infinite, None) => (rows(scan::u16_largest).fold(0, u64::max), 1, Root::None),
         _ => {
-            let choice = spec.safest(len)?;
-            let word = of_patches(
-                catalog::u16_any_power,
-                pieces::NORMS,
-                &choice.parameters,
-                Patches::new(a, b),
-            );
-            return Ok(Separation::of_distance(choice.readout.value(f32::from_bits(word))));
+            let (comparison, (a, b)) = (metric.at_any_magnitude(len)?, patches(a, b));
+            return Ok(Separation::of_distance(
+                comparison.readout.value(comparison.pair(a, b).real()),
+            ));
         }
     };
     let readout =

@@ -1,23 +1,45 @@
-//! Lanes across a window's elements, for a tile of placements and frames that share their loads and
-//! the work of summing across lanes.
+//! Lanes across a window's elements, for a tile of placements and poses.
+//!
+//! ```text
+//! for each vector of each line:
+//!     load it from every pose, and from every placement; add the term for each combination
+//! join four accumulators at a time, so that they share one sum across lanes
+//! ```
 
+use bytemuck::Zeroable;
+
+use super::choose::SIDE;
+use super::elements::Lines;
 use super::weights::unit_weight;
-use crate::kernels::job::Parameters;
-use crate::kernels::terms::{Sum, Term, join_each};
+use crate::kernels::job::{Job, Parameters, Single};
+use crate::kernels::terms::{Cost, Sum, Term, join_each};
 use crate::simd::{Lattice, LatticeMut, MAX_LANES, Simd};
 
-/// The most placements, and the most frames, in a tile. Its responses are finished this many at a time.
-pub const SIDE: usize = 4;
-
-/// With one accumulator per response, narrower vectors would add too many floats in a row.
-pub const fn shares_loads<S: Simd, T: Term>() -> bool {
-    S::LANES >= 8 && !T::WEIGHTED && !T::ORDERED
+/// The job's poses, as many as make whole tiles.
+#[cfg_attr(optimised, inline(always))]
+pub fn of_poses<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
+    let Lines { pixels, mut poses, mut responses } = Lines::new::<T>(job, template, responses);
+    while poses.left(0) >= SIDE {
+        let (poses, responses) = (poses.take_several(0, SIDE), responses.take_several(2, SIDE));
+        if const { S::REGISTERS > 16 && matches!(T::COST, Cost::Light) } {
+            in_tiles::<S, T, SIDE, SIDE>(s, job.parameters, pixels, poses, responses);
+        } else {
+            in_tiles::<S, T, 2, SIDE>(s, job.parameters, pixels, poses, responses);
+        }
+    }
 }
 
-/// `pixels` go by row, placement and line, `templates` by frame and line, and `responses` by row,
-/// placement and frame. With one frame, a row must have at least a tile of placements.
+/// One pose at a time, on a grid that has a tile of placements.
 #[cfg_attr(optimised, inline(always))]
-pub fn in_tiles<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
+pub fn of_placements<S: Simd, T: Term>(s: S, job: &Job, template: &Single, responses: &mut [u32]) {
+    let Lines { pixels, mut poses, mut responses } = Lines::new::<T>(job, template, responses);
+    while poses.left(0) > 0 {
+        in_tiles::<S, T, SIDE, 1>(s, job.parameters, pixels, poses.take(0), responses.take(2));
+    }
+}
+
+#[cfg_attr(optimised, inline(always))]
+fn in_tiles<S: Simd, T: Term, const PLACES: usize, const POSES: usize>(
     s: S,
     parameters: &Parameters,
     mut pixels: Lattice<u8, 3>,
@@ -27,15 +49,15 @@ pub fn in_tiles<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
     while pixels.left(0) > 0 {
         let (mut pixels, mut responses) = (pixels.take(0), responses.take(0));
         while pixels.left(1) >= PLACES {
-            tile::<S, T, PLACES, FRAMES>(s, parameters, pixels, templates, &mut responses);
+            tile::<S, T, PLACES, POSES>(s, parameters, pixels, templates, &mut responses);
             // The last tile steps back over placements that are already done.
             let beyond = pixels.left(1) - PLACES;
             let step = if beyond == 0 { PLACES } else { beyond.min(PLACES) };
             pixels.take_several(1, step);
             responses.take_several(1, step);
         }
-        while FRAMES > 1 && pixels.left(1) > 0 {
-            tile::<S, T, 1, FRAMES>(
+        while const { POSES > 1 } && pixels.left(1) > 0 {
+            tile::<S, T, 1, POSES>(
                 s,
                 parameters,
                 pixels.take(1),
@@ -47,7 +69,7 @@ pub fn in_tiles<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
 }
 
 #[cfg_attr(optimised, inline(always))]
-fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
+fn tile<S: Simd, T: Term, const PLACES: usize, const POSES: usize>(
     s: S,
     parameters: &Parameters,
     mut pixels: Lattice<u8, 3>,
@@ -55,20 +77,19 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
     responses: &mut LatticeMut<u32, 3>,
 ) {
     let (term, unit) = (T::new(parameters), s.splat(unit_weight::<T>(parameters)));
-    let mut sums: [[Sum<S>; FRAMES]; PLACES] = [[[s.zero(); 2]; FRAMES]; PLACES];
+    let mut sums: [[Sum<S>; POSES]; PLACES] = Zeroable::zeroed();
     macro_rules! add {
         ($pixels:ident, $templates:ident, $lines:ident, $index:ident => $load:expr) => {{
-            let mut lanes = [s.zero(); FRAMES];
-            for frame in 0..FRAMES {
-                let ($lines, $index) = ($templates, [frame, 0]);
-                lanes[frame] = $load;
+            let mut lanes: [S::Vector; POSES] = Zeroable::zeroed();
+            for pose in 0..POSES {
+                let ($lines, $index) = ($templates, [pose, 0]);
+                lanes[pose] = $load;
             }
             for place in 0..PLACES {
                 let ($lines, $index) = ($pixels, [0, place, 0]);
                 let pixels = $load;
-                for frame in 0..FRAMES {
-                    sums[place][frame] =
-                        term.add(s, sums[place][frame], pixels, lanes[frame], unit);
+                for pose in 0..POSES {
+                    sums[place][pose] = term.add(s, sums[place][pose], pixels, lanes[pose], unit);
                 }
             }
         }};
@@ -90,8 +111,8 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
         add!(pixels, templates, lines, index => s.load_last(lines.readable::<S>(index), len, rest));
     }
 
-    for first in 0..PLACES * FRAMES / SIDE {
-        let mut totals = [s.zero(); SIDE];
+    for first in 0..PLACES * POSES / SIDE {
+        let mut totals: [S::Vector; SIDE] = Zeroable::zeroed();
         for index in 0..SIDE {
             totals[index] = term.settle(s, sums.as_flattened()[SIDE * first + index])[0];
         }
@@ -102,7 +123,7 @@ fn tile<S: Simd, T: Term, const PLACES: usize, const FRAMES: usize>(
         s.store_words(term.response(s, total), &mut words);
         for index in 0..SIDE {
             let response = SIDE * first + index;
-            responses.at([0, response / FRAMES, response % FRAMES])[0] = words[index];
+            responses.at([0, response / POSES, response % POSES])[0] = words[index];
         }
     }
 }

@@ -129,12 +129,12 @@ def pyramid_search(frame: Array, template: Array, scales: Range, kept: int = 6) 
             upright = cv2.warpAffine(small, matrix, canvas.shape, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
             _, score, _, corner = cv2.minMaxLoc(cv2.matchTemplate(upright, part, cv2.TM_CCOEFF_NORMED))
             found.append((score, *(matrix @ [*(np.array(corner) + (np.array(part.shape[::-1]) - 1) / 2), 1]), angle, scale))
-    for frame, template in levels[-2::-1]:
+    for level in levels[-2::-1]:
         turn, growth, refined = turn / 2, growth / 2, []
         for _, x, y, angle, scale in sorted(found, reverse=True)[:kept]:
             x, y = 2 * x, 2 * y
             for moves in [(turn, 0.0)] + [(0.0, growth)] * (scales[0] < scales[1]):
-                tries = [correlate(frame, template, (x, y, angle + i * moves[0], scale * (1 + i * moves[1]))) for i in range(-2, 3)]
+                tries = [correlate(*level, (x, y, angle + i * moves[0], scale * (1 + i * moves[1]))) for i in range(-2, 3)]
                 best = int(np.argmax([score for score, _, _ in tries]))
                 offset = best - 2 + peak([score for score, _, _ in tries], best)
                 (score, x, y), angle, scale = tries[best], angle + offset * moves[0], scale * (1 + offset * moves[1])

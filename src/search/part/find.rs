@@ -26,6 +26,8 @@ const PROMISING: f32 = 0.35;
 const POSES_PER_PEAK: usize = 4;
 /// How much better a finer level may find a pose than a coarse one did.
 const HOPE: f32 = 0.1;
+/// How much worse at most. A frame that is out of focus has only a part's coarse edges.
+const BLUR: f32 = 0.35;
 
 type StoredPose = [f32; 5];
 
@@ -156,7 +158,8 @@ impl Part<'_> {
                 let level = (level.min(self.coarsest).saturating_sub(1)).max(self.decisive);
                 let effort =
                     if level == self.decisive { Effort::DECISIVE } else { Effort::PASSING };
-                let (pose, distance) = self.fit(frame, pose, level, effort);
+                let (pose, fitted) = self.fit(frame, pose, level, effort);
+                let distance = fitted.min(distance + BLUR);
                 poses[index] = pose.to_array();
                 Some(self.entry(index, level, distance))
             } else {

@@ -4,10 +4,11 @@ use crate::error::{Result, attempt, fits, same};
 use crate::kernels::search::scores;
 use crate::map::Shape;
 use crate::memory::smaller;
+use crate::simd::CHIP;
 
 /// A whole zone's size: multiples of every block size. A small chip takes less, to save RAM.
 pub(super) const ROWS: usize = 16;
-pub(super) const COLUMNS: usize = if cfg!(portable_backend) { 64 } else { 16 };
+pub(super) const COLUMNS: usize = if CHIP { 16 } else { 64 };
 const _: () = assert!(ROWS * COLUMNS <= scores::MOST);
 
 /// Placements from the one whose top left corner is in row `y` and column `x`.

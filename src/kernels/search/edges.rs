@@ -82,6 +82,7 @@ const ALONG: f32 = 0.95;
 /// The agreement that is lost by an offset of a whole pixel.
 const OFF_PEAK: f32 = 0.6;
 
+#[cfg_attr(on_demand, inline)]
 pub fn probe(backend: Backend, grey: Grey, edges: Edges, motion: Motion) -> Probe {
     dispatch!(backend, s => {
         let arms = motion.turn(edges.x, edges.y, motion.scale);
@@ -119,6 +120,7 @@ pub type Equations = [[f32; 5]; 4];
 /// Adds the points' part to the upper triangle of `equations`, and returns their weighted agreement
 /// and their weight outside the picture.
 /// Offsets beyond `tolerance` pixels count less and less.
+#[cfg_attr(on_demand, inline)]
 pub fn add_equations(
     backend: Backend,
     edges: Edges,

@@ -66,6 +66,7 @@ pub fn nearest(value: f32) -> i32 {
 }
 
 /// Writes `from` at half its size, rounded up, under the filter 1 3 3 1 in both directions.
+#[cfg_attr(on_demand, inline)]
 pub fn halve(backend: Backend, from: Grey, to: &mut [u8]) {
     const RUN: usize = 256;
     dispatch!(backend, _s => for (y, row) in to.chunks_mut(from.width.div_ceil(2)).enumerate() {
@@ -101,6 +102,7 @@ pub fn halve(backend: Backend, from: Grey, to: &mut [u8]) {
 
 /// The gradients at `points`, in grey levels a pixel. The border's pixels are taken to go on
 /// outwards, and from a pixel beyond them the gradient is 0.
+#[cfg_attr(on_demand, inline)]
 pub fn gradients(backend: Backend, grey: Grey, points: &Vectors) -> Vectors {
     dispatch!(backend, _s => {
         let (right, bottom) = (grey.width as f32 + 1.0, grey.height as f32 + 1.0);

@@ -11,14 +11,14 @@
 
 use super::gradients::{Grey, STRIP, Strip, Vectors, directions, each, nearest};
 use crate::kernels::math::bytes_of;
-use crate::simd::{Backend, Simd, dispatch};
+use crate::simd::{Backend, CHIP, Simd, dispatch};
 
 pub const DIRECTIONS: usize = 16;
 /// The points of a sketch.
 pub const POINTS: usize = 64;
 /// A plane's size. It bounds the memory of a search, and changes no result.
-pub const PLANE_WIDTH: usize = if cfg!(portable_backend) { 224 } else { 96 };
-pub const PLANE_HEIGHT: usize = if cfg!(portable_backend) { 160 } else { 72 };
+pub const PLANE_WIDTH: usize = if CHIP { 96 } else { 224 };
+pub const PLANE_HEIGHT: usize = if CHIP { 72 } else { 160 };
 /// The rows of placements in a tile.
 pub const TILE_ROWS: usize = 4;
 /// The bytes of a plane, with room for the last tile to run over.
@@ -39,6 +39,7 @@ pub struct Grid {
 }
 
 /// Writes each direction's responses on `grid` to its plane. `grey` is at least four pixels wide.
+#[cfg_attr(on_demand, inline)]
 pub fn respond(backend: Backend, grey: Grey, grid: Grid, planes: &mut [u8]) {
     /// Of a quarter of the directions, where 256 is 1.
     const COSINES: [i16; 5] = [256, 237, 181, 98, 0];
@@ -93,6 +94,7 @@ fn tile<S: Simd, const ROWS: usize>(s: S, planes: &[u8], offsets: &Offsets) -> [
 }
 
 /// Writes the most votes that any turn has at each of `rows` x `columns` placements to the plane `most`.
+#[cfg_attr(on_demand, inline)]
 pub fn most_votes(
     backend: Backend,
     planes: &[u8],
@@ -117,6 +119,7 @@ pub fn most_votes(
 }
 
 /// Writes for each turn its most votes among the first 3 x 3 placements, and the index of that one.
+#[cfg_attr(on_demand, inline)]
 pub fn votes_nearby(backend: Backend, planes: &[u8], turns: &[Offsets], best: &mut [[u8; 2]]) {
     dispatch!(backend, s => for (offsets, best) in turns.iter().zip(best) {
         let (votes, mut most) = (tile::<_, 3>(s, planes, offsets), 0);
@@ -132,6 +135,7 @@ pub fn votes_nearby(backend: Backend, planes: &[u8], turns: &[Offsets], best: &m
 
 /// A bit for each of 64 placements, from the second in the second row of `most`, that has more than
 /// `fewest` votes and the most of its neighbours, the first among equals.
+#[cfg_attr(on_demand, inline)]
 pub fn peaks(backend: Backend, most: &[u8], fewest: u8) -> u64 {
     dispatch!(backend, _s => {
         let most = &most[..2 * PLANE_WIDTH + 66];

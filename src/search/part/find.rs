@@ -89,6 +89,7 @@ impl Part<'_> {
     }
 
     /// Fits the poses at the best peaks roughly, and returns how many of them it has entered.
+    #[cfg_attr(on_demand, inline)]
     fn enter_poses(
         &self,
         frame: &Pyramid,
@@ -126,6 +127,7 @@ impl Part<'_> {
         count
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn run<'m>(
         &self,
         frame: MapView<u8>,

@@ -37,6 +37,7 @@ impl Part<'_> {
     }
 
     /// The pose near `pose` that suits this level's edges best, and its distance.
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn fit(
         &self,
         frame: &Pyramid,
@@ -73,6 +74,7 @@ impl Part<'_> {
     }
 
     /// The pose by all points of the finest level at which the frame still resembles the part.
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn polish(&self, frame: &Pyramid, mut pose: Pose, decisive_distance: f32) -> Pose {
         for level in (0..=self.decisive).rev() {
             let (finer, distance) = self.fit(frame, pose, level, Effort::FULL);
@@ -90,6 +92,7 @@ impl Part<'_> {
     }
 
     /// Whether most of the frame's edges that `pose` lies on are those of the parts at `others`.
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn is_explained(
         &self,
         frame: &Pyramid,

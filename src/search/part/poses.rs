@@ -69,6 +69,7 @@ impl Poses {
     }
 
     /// `pose` after the motion that solves `equations`, whose pixels are `pixel` of the frame's.
+    #[cfg_attr(on_demand, inline)]
     pub(super) fn advance(self, pose: Pose, mut equations: Equations, pixel: f32) -> Pose {
         let [first, last] = self.degrees.map(f32::to_radians);
         let ranges =
@@ -101,6 +102,7 @@ impl Poses {
 
 /// Gaussian elimination on the upper triangle. The damping leaves alone what the edges do not
 /// determine, such as a disc's angle.
+#[cfg_attr(on_demand, inline)]
 fn solve(mut rows: Equations) -> [f32; 4] {
     let damping = 0.003 * (rows[0][0] + rows[1][1]) + 1e-9;
     for pivot in 0..4 {

@@ -127,6 +127,7 @@ impl<'a> Part<'a> {
         self.shape
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn build(
         template: MapView<u8>,
         mask: Option<MapView<u8>>,
@@ -233,6 +234,7 @@ impl Tracing {
 
 impl Tracer<'_> {
     /// `None` if there are too few edges.
+    #[cfg_attr(on_demand, inline)]
     fn trace_all(&mut self, picture: &Pyramid, mask: Option<&Pyramid>) -> Option<Tracing> {
         let mut traced = [Traced::default(); LEVELS];
         for (level, batches) in self.batches.chunks_mut(BATCHES).enumerate() {

@@ -22,6 +22,7 @@ impl<'a> Pyramid<'a> {
         bytes
     }
 
+    #[cfg_attr(on_demand, inline)]
     pub fn new(picture: MapView<'a, u8>, mut room: &'a mut [u8]) -> Self {
         let (Shape { height, width, .. }, row_stride) = (picture.shape(), picture.row_stride());
         let mut levels = [Grey { bytes: picture.span(), height, width, row_stride }; LEVELS];

@@ -55,6 +55,7 @@ pub(super) struct Sketch<'a> {
 
 impl<'a> Sketch<'a> {
     /// `edges` are of this level of the template, and lie relative to the anchor of their `spread`.
+    #[cfg_attr(on_demand, inline)]
     pub fn new(
         edges: Edges,
         level: usize,
@@ -93,6 +94,7 @@ impl<'a> Sketch<'a> {
     }
 
     /// Fills `planes` for `size` placements from the one above and left of row and column `first`.
+    #[cfg_attr(on_demand, inline)]
     fn respond(
         &self,
         frame: &Pyramid,
@@ -113,6 +115,7 @@ impl<'a> Sketch<'a> {
     }
 
     /// The best peaks, best first, as many as half of `room` holds; and the placements tried.
+    #[cfg_attr(on_demand, inline)]
     pub fn peaks<'r>(
         &self,
         frame: &Pyramid,
@@ -160,6 +163,7 @@ impl<'a> Sketch<'a> {
 
     /// Hands `resembles` the likely poses near a peak, and says whether it took one for the part. If
     /// so, it gets the possible ones too: a gear or a ring has nearly its votes at the wrong turns.
+    #[cfg_attr(on_demand, inline)]
     pub fn try_poses(
         &self,
         frame: &Pyramid,
@@ -210,6 +214,7 @@ struct BestPeaks<'r> {
 }
 
 impl<'r> BestPeaks<'r> {
+    #[cfg_attr(on_demand, inline)]
     fn push(&mut self, peak: Peak) {
         self.room[self.count] = peak;
         self.count += 1;
@@ -221,6 +226,7 @@ impl<'r> BestPeaks<'r> {
         }
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn sorted(self) -> &'r [Peak] {
         self.room[..self.count].sort_unstable();
         &self.room[..self.count.min(self.room.len() / 2)]

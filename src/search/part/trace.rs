@@ -51,6 +51,7 @@ pub(super) struct Traced {
 
 /// Fills `batches` with points of one level of a template, in the pixels of the first level and in
 /// such an order that any first few are spread out. Points near pixels that are 0 in `mask` are left out.
+#[cfg_attr(on_demand, inline)]
 pub(super) fn trace(
     picture: Grey,
     mask: Option<Grey>,
@@ -86,6 +87,7 @@ pub(super) fn trace(
 }
 
 /// The weightiest point in each square, or one without a slope.
+#[cfg_attr(on_demand, inline)]
 fn survey<'r>(
     picture: Grey,
     mask: Option<Grey>,
@@ -135,6 +137,7 @@ fn survey<'r>(
 
 /// The bold edges alone if they spread over the template, as a part's do on a grainy table; else
 /// all that stand out from noise.
+#[cfg_attr(on_demand, inline)]
 fn strong(points: &mut [StoredPoint]) -> &mut [StoredPoint] {
     // A few glints must not set the standard.
     let mut steepest = [0.0; 12];
@@ -163,6 +166,7 @@ fn strong(points: &mut [StoredPoint]) -> &mut [StoredPoint] {
 }
 
 /// Moves to the front the point that is farthest from those taken, with a mild favour for weight.
+#[cfg_attr(on_demand, inline)]
 fn take_clearest(points: &mut [StoredPoint]) -> Point {
     let worth = |index: &usize| {
         let point = Point::load(&points[*index]);

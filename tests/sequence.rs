@@ -2,9 +2,12 @@
 
 mod common;
 
+use std::collections::HashMap;
+
 use common::{alike_on_every_backend, assert_close, cases};
 use proptest::prelude::*;
-use ventral::host::{Dictionary, Run, SequenceClassifier};
+use ventral::host::{Dictionary, ModelBuf, Run, SequenceClassifier, fit_text};
+use ventral::recognise::Text;
 use ventral::sequence::{Alphabet, Parts, Sequence};
 use ventral::*;
 
@@ -93,6 +96,131 @@ fn the_preset_uses_position_only_where_it_tells() {
         });
         assert!(right.iter().filter(|(right, _)| *right).count() >= 95);
     }
+}
+
+/// Every later release must open this file and give these answers. Never write it again.
+static RELEASED: &[u8] = include_model!("fixtures/text-v1.ventral");
+
+fn ranking(model: &Recogniser<Text>, text: &str) -> Vec<(String, u16)> {
+    let ranking = model.classify(text, &mut vec![0xa5; Recogniser::<Text>::SCRATCH_BYTES]).unwrap();
+    ranking
+        .candidates()
+        .map(|found| (found.label.to_owned(), found.confidence.thousandths()))
+        .collect()
+}
+
+/// Each example's share of the evidence from words, for classes of one example.
+fn shares(examples: &[String], query: &str) -> Vec<f64> {
+    let counts = |text: &str| {
+        let (symbols, mut counts) = (Vec::from_iter(text.chars()), HashMap::new());
+        for word in (1..=3).flat_map(|length| symbols.windows(length)) {
+            *counts.entry(word.to_vec()).or_insert(0.0f64) += 1.0;
+        }
+        counts
+    };
+    let (examples, query) =
+        (Vec::from_iter(examples.iter().map(|text| counts(text))), counts(query));
+    let mut weights = HashMap::new();
+    for word in examples.iter().flat_map(HashMap::keys) {
+        weights.entry(word).or_insert_with(|| {
+            let uses = || examples.iter().filter_map(|example| example.get(word));
+            let total: f64 = uses().sum();
+            let entropy: f64 = uses().map(|count| count / total * (total / count).ln()).sum();
+            ((examples.len() as f64).ln() - entropy + 0.5).powi(2) / word.len() as f64
+        });
+    }
+    let product = |a: &HashMap<_, f64>, b: &HashMap<_, f64>| -> f64 {
+        a.iter()
+            .filter_map(|(word, count)| Some((count * b.get(word)?).sqrt() * weights.get(word)?))
+            .sum()
+    };
+    let cosine = |example| {
+        product(&query, example) / (product(&query, &query) * product(example, example)).sqrt()
+    };
+    let odds = Vec::from_iter(examples.iter().map(|example| (30.0 * cosine(example)).exp()));
+    odds.iter().map(|odd| odd / odds.iter().sum::<f64>()).collect()
+}
+
+proptest! {
+    #![proptest_config(cases(24))]
+
+    #[test]
+    fn the_presets_confidences_follow_its_formula(seed: u64, classes in 1..80usize, length in 0..700usize) {
+        let random = &mut Random::new(seed);
+        let texts = Vec::from_iter((0..classes).map(|_| "q".to_owned() + &random_text("bdehijkбγ字 ,", 60, random)));
+        let examples = Vec::from_iter(texts.iter().enumerate().map(|(class, text)| (class.to_string(), text)));
+        let query = "q".to_owned() + &random_text("bdehiбγ字 z語", length, random);
+        let (file, expected) = (fit_text(&examples).unwrap(), shares(&texts, &query));
+        let found = alike_on_every_backend(|| ranking(&Recogniser::open(&file).unwrap(), &query.to_uppercase()));
+        prop_assert_eq!(found.len(), classes.min(8));
+        for (label, thousandths) in &found {
+            prop_assert!((f64::from(*thousandths) - 1000.0 * expected[label.parse::<usize>()?]).abs() < 1.5);
+        }
+        let host = SequenceClassifier::learn(&examples).unwrap();
+        let verdict = host.classify(&query).unwrap().unwrap();
+        prop_assert_eq!(verdict.label, &found[0].0);
+        prop_assert!((f64::from(verdict.confidence) - expected.iter().copied().fold(0.0, f64::max)).abs() < 1e-3);
+    }
+
+    #[test]
+    fn a_forged_model_is_refused_or_answers(seed: u64) {
+        let random = &mut Random::new(seed);
+        let file = fit_text(&[("a", "ACGTAC"), ("b", "GGTTAA")]).unwrap();
+        for place in 6..file.len() / 4 - 1 {
+            let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&file);
+            words[place] = [random.below(40) as u32, random.next_u64() as u32, u32::MAX][random.below(3)];
+            let (checksum, checked) = words.split_last_mut().unwrap();
+            *checksum = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(bytemuck::cast_slice(checked));
+            match Recogniser::<Text>::open(bytemuck::cast_slice(&words)) {
+                Ok(model) => prop_assert!(ranking(&model, "ACGTTéNAA").len() <= 4),
+                Err(error) => prop_assert_eq!(error, Error::Model(ModelError::Malformed)),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_released_model_gives_its_answers_and_learns_a_class_in_lent_memory() {
+    let model = Recogniser::<Text>::open(RELEASED).unwrap();
+    assert_eq!(ranking(&model, "lied"), [("German".to_owned(), 551), ("English".to_owned(), 449)]);
+    assert!(*ModelBuf::of(&model) == *RELEASED);
+
+    type Small<'a> = Recogniser<'a, Text<'a, 200>>;
+    let (mut memory, mut scratch) = ([0; Small::memory_bytes(1, 8)], [0; Small::SCRATCH_BYTES]);
+    let mut small = Small::open(RELEASED).unwrap().with_memory(&mut memory).unwrap();
+    assert_eq!(small.learn("你好", "Chinese", &mut scratch), Err(Error::Blank));
+    small.learn("tout individu a droit a la vie", "French", &mut scratch).unwrap();
+    let file = ModelBuf::of(&small);
+    let reopened = Recogniser::open(&file).unwrap();
+    assert_eq!(ranking(&reopened, "la vie de tout individu")[0].0, "French");
+    assert_eq!(ranking(&reopened, "der Mensch hat")[0].0, "German");
+
+    let needed = model.preset().words();
+    let refusal = Recogniser::<Text<84>>::open(RELEASED).unwrap_err();
+    assert!(
+        matches!(refusal, Error::DoesNotFit { needed: words, available: 84, .. } if words == needed)
+    );
+}
+
+#[test]
+fn one_example_of_dna_is_judged_by_position_unless_its_bases_clearly_differ() {
+    let random = &mut Random::new(2);
+    let mut right = |draw: fn(usize, &mut Random) -> String| {
+        let trials = (0..200).filter(|trial| {
+            let classifier =
+                SequenceClassifier::learn(&[0, 1].map(|class| (class, draw(class, random))));
+            *classifier.unwrap().classify(&draw(trial % 2, random)).unwrap().unwrap().label
+                == trial % 2
+        });
+        trials.count()
+    };
+    let aligned = right(|class, random| {
+        let mut text = random_text("ACGT", 60, random);
+        text.replace_range(35 * class..35 * class + 20, "GGTAAGTCCATGACTTCAGA");
+        text
+    });
+    let biased = right(|class, random| random_text(["AAATTTCG", "CCCGGGAT"][class], 100, random));
+    assert!(aligned >= 190 && biased >= 195, "{aligned} {biased}");
 }
 
 #[test]

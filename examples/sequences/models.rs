@@ -3,9 +3,10 @@
 use anyhow::Result;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use ventral::L2;
 use ventral::classify::Examples;
-use ventral::host::{Dictionary, Run, SequenceClassifier};
+use ventral::host::{Dictionary, Run, fit_text};
+use ventral::recognise::Text;
+use ventral::{L2, Recogniser};
 
 use crate::records::Record;
 
@@ -22,22 +23,13 @@ pub enum Model {
 }
 
 /// A label with its confidence or distance.
-type Answer<'a> = Option<(&'a str, f32)>;
+pub type Answer = Option<(String, f32)>;
 
 impl Model {
-    pub fn label<'a>(
-        self,
-        examples: &[&'a Record],
-        queries: &[&Record],
-    ) -> Result<Vec<Answer<'a>>> {
+    pub fn label(self, examples: &[&Record], queries: &[&Record]) -> Result<Vec<Answer>> {
         let pairs: Vec<_> = examples.iter().map(|each| (&*each.label, &*each.text)).collect();
         match self {
-            Self::Preset => {
-                let classifier = SequenceClassifier::learn(&pairs)?;
-                answer_each(queries, |text| {
-                    Ok(classifier.classify(text)?.map(|best| (*best.label, best.confidence)))
-                })
-            }
+            Self::Preset => recognise(&Recogniser::open(&fit_text(&pairs)?)?, queries),
             Self::Paper => {
                 let (labels, texts): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
                 let (dictionary, mut storage) =
@@ -47,22 +39,44 @@ impl Model {
                     |text: &str| Ok(model.run::<u16>(&dictionary.spell(text)?)?.into_vec());
                 let stored = texts.into_iter().map(features).collect::<Result<Vec<_>>>()?.concat();
                 let stored = Examples::new(&stored, stored.len() / labels.len(), &labels)?;
-                answer_each(queries, |text| {
+                answer_each(queries, 0, |text, _| {
                     if !dictionary.has_a_letter_of(text) {
                         return Ok(None);
                     }
                     let nearest = stored.nearest(&features(text)?, L2)?;
-                    Ok(nearest.map(|nearest| (*nearest.label, nearest.distance())))
+                    Ok(nearest.map(|nearest| (nearest.label.to_string(), nearest.distance())))
                 })
             }
         }
     }
 }
 
-fn answer_each<'a>(
+pub fn recognise(model: &Recogniser<Text>, queries: &[&Record]) -> Result<Vec<Answer>> {
+    answer_each(queries, Recogniser::<Text>::SCRATCH_BYTES, |text, scratch| {
+        let best = model.classify(text, scratch)?.best();
+        Ok(best.map(|best| (best.label.to_owned(), best.confidence.fraction())))
+    })
+}
+
+fn answer_each(
     queries: &[&Record],
-    answer: impl Fn(&str) -> Result<Answer<'a>> + Sync,
-) -> Result<Vec<Answer<'a>>> {
+    scratch_bytes: usize,
+    answer: impl Fn(&str, &mut [u8]) -> Result<Answer> + Sync,
+) -> Result<Vec<Answer>> {
+    /// A step of the bar takes longer than a short query.
+    const TOGETHER: usize = 64;
     let progress = ProgressBar::new(queries.len() as u64);
-    queries.par_iter().map(|query| answer(&query.text)).inspect(|_| progress.inc(1)).collect()
+    let mut answers = vec![None; queries.len()];
+    let shares = queries.par_chunks(TOGETHER).zip(answers.par_chunks_mut(TOGETHER));
+    shares.try_for_each_init(
+        || vec![0; scratch_bytes],
+        |scratch, (queries, answers)| {
+            for (query, place) in queries.iter().zip(answers) {
+                *place = answer(&query.text, scratch)?;
+            }
+            progress.inc(queries.len() as u64);
+            anyhow::Ok(())
+        },
+    )?;
+    Ok(answers)
 }

@@ -43,10 +43,9 @@ pub fn accuracy(model: Model, records: &[Record], shots: usize, validate: bool) 
             }
         }
         let answers = model.label(&examples, &queries)?;
-        let right = answers
-            .iter()
-            .zip(&queries)
-            .filter(|(answer, query)| answer.is_some_and(|(label, _)| label == query.label));
+        let right = answers.iter().zip(&queries).filter(|(answer, query)| {
+            answer.as_ref().is_some_and(|(label, _)| *label == query.label)
+        });
         sum += right.count() as f64 / queries.len() as f64;
     }
     Ok(sum / draws as f64)

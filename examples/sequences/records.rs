@@ -29,8 +29,9 @@ impl Record {
     /// Accents and white space take one form, whatever program saved them.
     pub fn new(label: &str, text: &str, line: u64) -> Self {
         let tidy = |field: &str| {
-            let spaced = field.split_whitespace().flat_map(|word| [" ", word]).skip(1);
-            spaced.collect::<String>().nfc().collect()
+            let spaced: String =
+                field.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect();
+            if spaced.is_ascii() { spaced } else { spaced.nfc().collect() }
         };
         Self { label: tidy(label), text: tidy(text), line }
     }

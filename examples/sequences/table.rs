@@ -15,7 +15,7 @@ const TOP_ROWS: usize = 10;
 const MAX_FIELDS: usize = 100_000;
 
 /// Whether a field is one of the labels taught. Queries have this, and need no labels of their own.
-type Taught<'a> = Option<&'a dyn Fn(&str) -> bool>;
+type IsLabel<'a> = Option<&'a dyn Fn(&str) -> bool>;
 
 /// Whether `text` is a table, and not a list of texts that may hold commas: it has headings, or most
 /// lines start with what could be a label. Prose has a space after its commas, or before them.
@@ -49,7 +49,7 @@ fn is_placeholder(field: &str) -> bool {
     !field.contains(char::is_alphabetic)
 }
 
-pub fn parse(text: &str, taught: Taught) -> Result<Contents> {
+pub fn parse(text: &str, taught: IsLabel) -> Result<Contents> {
     let separator = separator(text);
     let is_too_wide =
         |row: &str| row.len() > MAX_FIELDS && row.matches(separator).nth(MAX_FIELDS).is_some();

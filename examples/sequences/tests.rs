@@ -1,7 +1,9 @@
 //! Files as people save them give the records of a clean one.
 
+use std::fs;
 use std::io::Write;
 
+use clap::Parser;
 use flate2::{Compression, write::GzEncoder};
 
 use crate::models::Model;
@@ -68,7 +70,7 @@ fn fastq_whatever_its_qualities_look_like() {
 fn queries_after(labelled: &str, queries: &str) -> anyhow::Result<Vec<String>> {
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(queries.as_bytes())?;
-    let queries = queries::read(file.path(), &records::parse(labelled)?)?;
+    let queries = queries::read(file.path(), &(&records::parse(labelled)?).into())?;
     Ok(queries.into_iter().map(|query| query.text).collect())
 }
 
@@ -111,17 +113,48 @@ fn a_first_line_without_a_label_is_a_title_only_if_the_examples_have_one() {
     }
 }
 
+/// Runs a command line in which `@` stands for the folder, and returns what it printed.
+fn sequences(folder: &tempfile::TempDir, arguments: &str) -> anyhow::Result<String> {
+    let (line, mut out) = (format!("sequences {arguments}"), Vec::new());
+    let words =
+        line.split(' ').map(|word| word.replace('@', &format!("{}/", folder.path().display())));
+    crate::run(crate::Arguments::try_parse_from(words)?, &mut out)?;
+    Ok(String::from_utf8(out)?)
+}
+
+#[test]
+fn a_saved_model_gives_the_same_answers_and_replaces_no_other_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("sample"), SAMPLE).unwrap();
+    fs::write(folder.path().join("notes"), "keep").unwrap();
+    sequences(&folder, "--labelled @sample --save @model").unwrap();
+    let direct = sequences(&folder, "--labelled @sample --save @model --query @sample").unwrap();
+    assert_eq!(direct.lines().count(), SAMPLE.lines().count());
+    assert_eq!(sequences(&folder, "--load @model --query @sample").unwrap(), direct);
+    for (arguments, cause) in [
+        ("--labelled @sample --save @sample", "it is the input"),
+        ("--labelled @sample --save @notes", "left as it is"),
+        ("--load @notes --query @sample", "not a ventral model"),
+    ] {
+        let message = format!("{:#}", sequences(&folder, arguments).unwrap_err());
+        assert!(message.contains(cause), "{message}");
+    }
+    assert_eq!(fs::read(folder.path().join("notes")).unwrap(), b"keep");
+}
+
 #[test]
 fn spaces_digits_and_punctuation_do_not_make_foreign_text_known() {
     let answers = |model, examples: &str, queries: &str| {
-        let [examples, queries] =
-            [examples, queries].map(|text| records::parse(text).unwrap().records);
-        let mut out = Vec::new();
-        crate::label(model, &examples, &queries, &mut out)?;
-        let labels = str::from_utf8(&out)?.lines().map(|line| line.split('\t').next().unwrap());
-        anyhow::Ok(Vec::from_iter(labels).join(" "))
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("examples"), examples)?;
+        fs::write(folder.path().join("queries"), queries)?;
+        let out =
+            sequences(&folder, &format!("--labelled @examples --query @queries --model {model}"))?;
+        anyhow::Ok(
+            Vec::from_iter(out.lines().map(|line| line.split('\t').next().unwrap())).join(" "),
+        )
     };
-    for model in [Model::Preset, Model::Paper] {
+    for model in ["preset", "paper"] {
         let prose = "en\tthe cat, in 1948.\nde\tder Hund\n";
         let found = answers(model, prose, "?\tвсе люди, 1948.\n?\tthe cat\n?\t\n");
         assert_eq!(found.unwrap(), "unknown en unknown");

@@ -10,7 +10,7 @@ use ventral::Recogniser;
 use ventral::format::Header;
 use ventral::host::ModelBuf;
 use ventral::recognise::{
-    Describe, Example, Large, Literal, Photo, Preset, Ranking, Standard, Tiny,
+    Describe, Example, Large, Literal, Photo, Preset, Ranking, Standard, Text, Tiny,
 };
 
 use crate::input::{Input, Reads, drawn};
@@ -146,6 +146,7 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
         (Photo::TAG, _) => boxed::<Photo>(file),
         (Tiny::TAG, _) => boxed::<Tiny>(file),
         (Large::TAG, _) => boxed::<Large>(file),
+        (<Text>::TAG, _) => bail!("it is a model of text or DNA, for `sequences --load`"),
         (tag, _) => {
             bail!("it is damaged, or of a later release: its preset is `{}`", tag.escape_ascii())
         }

@@ -112,14 +112,12 @@ impl Readout {
         same("the number of labels", images.len(), labels.len())?;
         let (mut class_of, mut names, mut classes) = (BTreeMap::new(), Vec::new(), Vec::new());
         for label in labels.iter().map(AsRef::as_ref) {
-            check_label(label)?;
             let next = class_of.len();
-            classes.push(*class_of.entry(label).or_insert_with(|| {
-                let start = names.len();
-                names.resize(start + Writer::label_words(label.len()), 0);
-                Writer::put_label(label, &mut names[start..]);
-                next
-            }));
+            let class = *class_of.entry(label).or_insert(next);
+            if class == next {
+                push_label(label, &mut names)?;
+            }
+            classes.push(class);
         }
 
         let (recogniser, dimensions) = (Recogniser::from_preset(preset), P::FEATURE_BYTES);
@@ -147,4 +145,13 @@ impl Readout {
     fn fitted(&self) -> Fitted<'_> {
         Fitted { weights: &self.weights, biases: &self.biases, unit: self.unit, names: &self.names }
     }
+}
+
+/// Appends a label as a model file holds it.
+pub(super) fn push_label(label: &str, names: &mut Vec<u32>) -> Result<()> {
+    check_label(label)?;
+    let start = names.len();
+    names.resize(start + Writer::label_words(label.len()), 0);
+    Writer::put_label(label, &mut names[start..]);
+    Ok(())
 }

@@ -39,7 +39,7 @@ pub use ridge::Ridge;
 pub use run::Run;
 pub use search::{locate, search};
 #[cfg(feature = "std")]
-pub use sequence::{Dictionary, SequenceClassifier, Verdict};
+pub use sequence::{Dictionary, SequenceClassifier, Verdict, fit_text};
 
 use alloc::vec::Vec;
 

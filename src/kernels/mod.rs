@@ -51,6 +51,7 @@ pub(crate) mod activate;
 pub(crate) mod elementwise;
 pub(crate) mod math;
 pub(crate) mod readout;
+pub(crate) mod rows;
 pub(crate) mod scan;
 
 // For one caller each.

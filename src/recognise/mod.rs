@@ -7,6 +7,7 @@
 //! | [`Standard`] | one to a hundred examples of each symbol | elastic matching and a local ridge vote |
 //! | [`Tiny`] | small chips; integers alone | fitted ridge, and the nearest example |
 //! | [`Large`] | thousands of examples of each symbol | fitted ridge, and the nearest example |
+//! | [`Text`] | text and DNA | fitted words and positions, and the nearest example |
 //! | [`Literal`] | the derived-distance paper's experiment | the nearest example |
 
 mod classes;
@@ -31,7 +32,7 @@ pub use needs_memory::NeedsMemory;
 pub use preset::{AnyAngle, BATCH, Describe, Distances, Drawing, FARTHEST, Measure, Preset};
 #[cfg(feature = "std")]
 pub(crate) use presets::Fitted;
-pub use presets::{Large, Literal, Photo, Standard, Tiny};
+pub use presets::{Large, Literal, Photo, Standard, Text, Tiny};
 pub use ranking::{Candidate, Confidence, Ranking};
 pub use recogniser::{Example, Recogniser};
 #[cfg(feature = "std")]

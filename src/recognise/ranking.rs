@@ -89,6 +89,11 @@ impl<'a> Ranking<'a> {
             .map(|(label, score)| Candidate { label, confidence: Confidence::of(score) })
     }
 
+    /// Every score, to be changed in a way that keeps their order.
+    pub(super) fn scores(&mut self) -> impl Iterator<Item = &mut i32> {
+        self.places.iter_mut().flatten().map(|(_, score)| score).chain(&mut self.other)
+    }
+
     pub(super) fn believe_from(&mut self, threshold: i32) {
         self.threshold = threshold;
     }

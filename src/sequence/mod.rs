@@ -21,11 +21,13 @@
 //! ```
 //!
 //! With the `std` feature, `host::Dictionary` mines templates from unlabelled sequences, and
-//! `host::SequenceClassifier` learns labels from a few.
+//! `host::fit_text` fits the [`Text`](crate::recognise::Text) preset to a few labelled ones.
 
 mod alphabet;
 mod parts;
+pub(crate) mod readout;
 mod spelled;
+pub(crate) mod vocabulary;
 
 pub use alphabet::Alphabet;
 pub use parts::Parts;

@@ -1,27 +1,18 @@
 //! The preset for labelling sequences.
 
-use std::collections::BTreeMap;
 use std::vec::Vec;
 
-use super::dictionary::Dictionary;
-use super::positions::{POSITIONS, Positions};
-use super::spectrum::Spectrum;
-use crate::error::{Result, within};
-use crate::host::parallel::for_each_share;
+use super::fit::{MOST_LABELS, fit};
+use crate::error::{Error, Result};
 use crate::host::zeroed;
-
-/// The most letters, pairs and triples.
-const WORDS: [usize; 3] = [4096, 8192, 16384];
-/// What a word weighs when all classes use it alike.
-const COMMON_WORD: f32 = 0.5;
-/// What a cosine of 1 is worth beside the positions' log-likelihoods.
-const WORD_EVIDENCE: f32 = 30.0;
+use crate::sequence::readout::Readout;
 
 /// Labels text or DNA from a few examples, with no settings.
 ///
 /// It adds two kinds of evidence. One is which letters, pairs and triples occur, pooled over the
 /// whole sequence. The other is which letter stands where, as far as the examples show that
-/// position matters.
+/// position matters. Its labels may be of any type; [`fit_text`](super::fit_text) makes the same
+/// model as a file, for a [`Recogniser`](crate::Recogniser) on any target.
 ///
 /// ```
 /// use ventral::host::SequenceClassifier;
@@ -37,13 +28,7 @@ const WORD_EVIDENCE: f32 = 30.0;
 #[derive(Clone, Debug)]
 pub struct SequenceClassifier<L> {
     labels: Vec<L>,
-    dictionary: Dictionary,
-    spectrum: Spectrum,
-    /// Per word: the fewer classes use it, the more.
-    weights: Vec<f32>,
-    /// By word and class: each class's weighted root counts, scaled to length 1.
-    profiles: Vec<f32>,
-    positions: Positions,
+    readout: Vec<u32>,
 }
 
 /// The label that fits a sequence best.
@@ -65,7 +50,7 @@ impl<L> Clone for Verdict<'_, L> {
 
 impl<L> SequenceClassifier<L> {
     /// The most labels.
-    pub const MAX_LABELS: usize = 2048;
+    pub const MAX_LABELS: usize = MOST_LABELS;
 
     /// Learns from pairs of a label and a sequence. Its dictionary is mined from these sequences.
     ///
@@ -75,39 +60,8 @@ impl<L> SequenceClassifier<L> {
     where
         L: Ord + Clone,
     {
-        let texts: Vec<_> = examples.iter().map(|(_, text)| text.as_ref()).collect();
-        let (mut labels, mut members) = (Vec::new(), Vec::<Vec<&str>>::new());
-        let mut classes = BTreeMap::new();
-        for ((label, _), text) in examples.iter().zip(&texts) {
-            let class = *classes.entry(label).or_insert(labels.len());
-            if class == labels.len() {
-                within("the number of labels", class + 1, Self::MAX_LABELS)?;
-                labels.push(label.clone());
-                members.push(Vec::new());
-            }
-            members[class].push(text);
-        }
-        let dictionary = Dictionary::mine(&texts, &WORDS)?;
-        let spectrum = Spectrum::new(&dictionary)?;
-
-        let mut counts = zeroed::<f32>(labels.len() * spectrum.len())?;
-        for_each_share(&mut counts, spectrum.len(), |first, share| {
-            let codes = |text: &str| dictionary.codes(text.chars()).collect::<Vec<_>>();
-            share.chunks_mut(spectrum.len()).zip(&members[first..]).try_for_each(
-                |(counts, texts)| {
-                    texts.iter().try_for_each(|text| spectrum.count(&codes(text), counts))
-                },
-            )
-        })?;
-        let (weights, profiles) = profiles(&counts, &spectrum)?;
-
-        let starts = members.iter().enumerate().flat_map(|(class, texts)| {
-            let start = |text: &str| dictionary.codes(text.chars().take(POSITIONS)).collect();
-            texts.iter().map(move |text| (class, start(text)))
-        });
-        let letters = dictionary.coded_words(1)?.flatten().copied();
-        let positions = Positions::learn(letters, labels.len(), &starts.collect::<Vec<_>>())?;
-        Ok(Self { labels, dictionary, spectrum, weights, profiles, positions })
+        let (labels, readout) = fit(examples)?;
+        Ok(Self { labels: labels.into_iter().cloned().collect(), readout })
     }
 
     /// The labels, in the order of their first examples.
@@ -120,55 +74,21 @@ impl<L> SequenceClassifier<L> {
     /// # Errors
     /// If memory runs out.
     pub fn classify(&self, sequence: &str) -> Result<Option<Verdict<'_, L>>> {
-        if !self.dictionary.has_a_letter_of(sequence) {
+        let readout = Readout::over(&self.readout).ok_or(Error::NoLetters)?;
+        let mut buffer = zeroed::<u32>(readout.feature_words() + self.labels.len())?;
+        let (features, evidence) = buffer.split_at_mut(readout.feature_words());
+        if !readout.describe(sequence, features) {
             return Ok(None);
         }
-        let codes: Vec<_> = self.dictionary.codes(sequence.chars()).collect();
-        let mut counts = zeroed::<f32>(self.spectrum.len())?;
-        self.spectrum.count(&codes, &mut counts)?;
+        let evidence: &mut [f32] = bytemuck::cast_slice_mut(evidence);
+        let mut places = evidence.iter_mut();
+        readout.for_each_evidence(features, &mut |found| {
+            places.next().into_iter().for_each(|place| *place = found)
+        });
 
-        let (mut scores, mut squares) = (zeroed::<f32>(self.labels.len())?, 0.0);
-        for (word, count) in counts.iter().enumerate().filter(|(_, count)| **count > 0.0) {
-            let feature = count.sqrt() * self.weights[word];
-            let profiles = &self.profiles[word * scores.len()..];
-            scores
-                .iter_mut()
-                .zip(profiles)
-                .for_each(|(score, profile)| *score += feature * profile);
-            squares += feature * feature;
-        }
-        if squares == 0.0 {
-            return Ok(None);
-        }
-        scores.iter_mut().for_each(|score| *score *= WORD_EVIDENCE / squares.sqrt());
-        self.positions.add_evidence(&codes, &mut scores);
-
-        let best = scores.iter().copied().fold(f32::MIN, f32::max);
-        let confidence = 1.0 / scores.iter().map(|score| libm::expf(score - best)).sum::<f32>();
-        let winner = self.labels.iter().zip(&scores).find(|(_, score)| **score == best);
+        let best = evidence.iter().copied().fold(f32::MIN, f32::max);
+        let confidence = 1.0 / evidence.iter().map(|found| libm::expf(found - best)).sum::<f32>();
+        let winner = self.labels.iter().zip(&*evidence).find(|(_, found)| **found == best);
         Ok(winner.map(|(label, _)| Verdict { label, confidence }))
     }
-}
-
-/// The words' weights and the classes' profiles, from counts by class and word.
-fn profiles(counts: &[f32], spectrum: &Spectrum) -> Result<(Vec<f32>, Vec<f32>)> {
-    let words = spectrum.len();
-    let classes = counts.len() / words;
-    let weight = |(word, length): (usize, usize)| {
-        let uses = || counts[word..].iter().step_by(words).filter(|count| **count > 0.0);
-        let total: f32 = uses().sum();
-        let entropy: f32 = uses().map(|count| count / total * libm::logf(total / count)).sum();
-        // A letter lies in as many words as they are long, and should count once at each level.
-        (libm::logf(classes as f32) - entropy + COMMON_WORD) / (length as f32).sqrt()
-    };
-    let weights: Vec<_> = spectrum.lengths().enumerate().map(weight).collect();
-    let mut profiles = zeroed::<f32>(counts.len())?;
-    for (class, counts) in counts.chunks(words).enumerate() {
-        let features = || counts.iter().zip(&weights).map(|(count, weight)| count.sqrt() * weight);
-        let length = features().map(|feature| feature * feature).sum::<f32>().sqrt();
-        for (profile, feature) in profiles[class..].iter_mut().step_by(classes).zip(features()) {
-            *profile = feature / length.max(f32::MIN_POSITIVE);
-        }
-    }
-    Ok((weights, profiles))
 }

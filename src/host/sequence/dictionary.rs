@@ -12,6 +12,7 @@ use crate::map::Shape;
 use crate::metric::Metric;
 use crate::models::{Architecture, DerivedDistance, Level};
 use crate::sequence::Alphabet;
+use crate::sequence::vocabulary::Script;
 
 /// A letter's channel plus one; 0 is any symbol that is not a letter.
 pub(super) type Code = u16;
@@ -40,9 +41,7 @@ const MINED_SYMBOLS: usize = 1 << 22;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dictionary {
     letters: Vec<char>,
-    nucleotides: bool,
-    /// Whether most of the symbols were alphabetic.
-    prose: bool,
+    script: Script,
     levels: Vec<Level>,
     /// Each level's words back to back, the most frequent first.
     words: Vec<Vec<Code>>,
@@ -70,11 +69,13 @@ impl Dictionary {
         letters.sort_unstable();
 
         let visible = || samples().flatten().filter(|symbol| !symbol.is_whitespace());
-        let prose =
-            2 * visible().filter(|symbol| symbol.is_alphabetic()).count() > visible().count();
+        let script = match visible().filter(|symbol| symbol.is_alphabetic()).count() {
+            _ if nucleotides => Script::Nucleotides,
+            alphabetic if 2 * alphabetic > visible().count() => Script::Alphabetic,
+            _ => Script::Symbols,
+        };
 
-        let mut dictionary =
-            Self { letters, nucleotides, prose, levels: Vec::new(), words: Vec::new() };
+        let mut dictionary = Self { letters, script, levels: Vec::new(), words: Vec::new() };
         let coded: Vec<Vec<_>> = samples().map(|text| dictionary.codes(text).collect()).collect();
         for (length, size) in (1..).zip(sizes) {
             let runs = coded.iter().flat_map(|codes| codes.windows(length));
@@ -91,16 +92,14 @@ impl Dictionary {
 
     /// The letters.
     pub fn alphabet(&self) -> Alphabet<'_> {
-        Alphabet::assemble(&self.letters, self.nucleotides)
+        Alphabet::assemble(&self.letters, self.script == Script::Nucleotides)
     }
 
     /// Whether `text` has anything to be judged by. A space is no evidence, and where the sequences
     /// were mostly alphabetic, nor is a digit or a punctuation mark.
     pub fn has_a_letter_of(&self, text: &str) -> bool {
-        let tells = |symbol: &char| {
-            if self.prose { symbol.is_alphabetic() } else { !symbol.is_whitespace() }
-        };
-        text.chars().filter(tells).any(|symbol| self.alphabet().index(symbol).is_some())
+        text.chars()
+            .any(|symbol| self.script.tells(symbol) && self.alphabet().index(symbol).is_some())
     }
 
     /// The sizes of the [derived distance](Self::derived_distance) on these words.
@@ -156,7 +155,15 @@ impl Dictionary {
         DerivedDistance::from_patches(architecture, metric, storage, &mut scratch, patch)
     }
 
-    pub(super) fn codes(&self, text: impl Iterator<Item = char>) -> impl Iterator<Item = Code> {
+    pub(super) fn script(&self) -> Script {
+        self.script
+    }
+
+    pub(super) fn letter(&self, code: Code) -> char {
+        self.letters[usize::from(code) - 1]
+    }
+
+    fn codes(&self, text: impl Iterator<Item = char>) -> impl Iterator<Item = Code> {
         let alphabet = self.alphabet();
         text.map(move |symbol| alphabet.index(symbol).map_or(0, |index| index as Code + 1))
     }
@@ -168,7 +175,7 @@ impl Dictionary {
     }
 
     fn decode(&self, word: &[Code]) -> String {
-        word.iter().map(|code| self.letters[usize::from(*code) - 1]).collect()
+        word.iter().map(|code| self.letter(*code)).collect()
     }
 
     fn spell_word(&self, word: &[Code]) -> Result<MapBuf<u8>> {

@@ -2,8 +2,10 @@
 
 mod classifier;
 mod dictionary;
+mod fit;
 mod positions;
-mod spectrum;
+mod vocabulary;
 
 pub use classifier::{SequenceClassifier, Verdict};
 pub use dictionary::Dictionary;
+pub use fit::fit_text;

@@ -6,6 +6,7 @@ mod large;
 mod literal;
 mod photo;
 mod standard;
+mod text;
 mod tiny;
 
 #[cfg(feature = "std")]
@@ -14,4 +15,5 @@ pub use large::Large;
 pub use literal::Literal;
 pub use photo::Photo;
 pub use standard::Standard;
+pub use text::Text;
 pub use tiny::Tiny;

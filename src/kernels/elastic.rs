@@ -14,12 +14,12 @@
 
 use bytemuck::cast_slice_mut;
 
-use crate::simd::{Backend, MAX_LANES, Simd, dispatch};
+use crate::simd::{Backend, CHIP, MAX_LANES, Simd, dispatch};
 
-/// The largest feature. Up to here a byte is a signed byte too, which every CPU multiplies fastest.
+/// The largest feature. Every CPU multiplies bytes fastest up to here.
 pub const FULL_SCALE: u8 = 127;
 /// The widest vector of this target, which sizes the scratch.
-const LANES: usize = match (cfg!(x86_backends), cfg!(portable_backend)) {
+const LANES: usize = match (cfg!(x86_backends), !CHIP) {
     (true, _) => MAX_LANES,
     (false, true) => 4,
     (false, false) => 1,
@@ -27,12 +27,12 @@ const LANES: usize = match (cfg!(x86_backends), cfg!(portable_backend)) {
 /// The energy of a patch that does not exist. Real distances stay below half of it.
 const NEVER: u32 = 1 << 30;
 
-/// How the patches' least distances become one word.
+/// How the patches' least distances become one word. They are squared, so the worst count most.
 #[derive(Clone, Copy)]
 pub enum Total<'a> {
-    /// The bits of an `f32`: their sum, each times the weights of its row and its column.
+    /// The bits of an `f32`: the sum of their squares, each times the weights of its row and its column.
     Weighted(&'a [f32], &'a [f32]),
-    /// The sum of their squares, less each one's low byte, so that the worst patches count most.
+    /// The sum of their squares, less each one's low byte.
     Squares,
 }
 
@@ -158,7 +158,7 @@ impl<
             for x in 0..W {
                 for word in 0..if FLOAT { 0 } else { Self::CELL_WORDS } {
                     let bytes = s.splat(words[Self::place(y, x, word)]);
-                    running.columns[x] = s.dot_i8(running.columns[x], bytes, bytes);
+                    running.columns[x] = s.dot_u7(running.columns[x], bytes, bytes);
                 }
             }
             let Some((row, patches)) = running.patches::<PATCH>(y, Self::PATCH_HEIGHT) else {
@@ -216,7 +216,7 @@ impl<
             for x in 0..W {
                 for word in 0..if FLOAT { 0 } else { Self::CELL_WORDS } {
                     let bytes = s.load_words(&maps[Self::place(y, x, word) * S::LANES..]);
-                    running.columns[x] = s.dot_i8(running.columns[x], bytes, bytes);
+                    running.columns[x] = s.dot_u7(running.columns[x], bytes, bytes);
                 }
             }
             let Some((row, patches)) = running.patches::<PATCH>(y, Self::PATCH_HEIGHT) else {
@@ -254,7 +254,7 @@ impl<
                         let difference = s.sub_f32(a, b);
                         squares = s.mul_add_f32(difference, difference, squares);
                     } else {
-                        *sum = s.dot_i8(*sum, a, b);
+                        *sum = s.dot_u7(*sum, a, b);
                     }
                 }
                 if FLOAT {
@@ -293,7 +293,8 @@ impl<
                 let a = s.load_words(&least[(y * Self::COLUMNS + x) * S::LANES..]);
                 let b = s.load_words(&query_least[(y * Self::WIDE + REACH + x) * S::LANES..]);
                 if let Total::Weighted(_, columns) = total {
-                    let both = s.i32_to_f32(s.add_i32(a, b));
+                    let (a, b) = (s.i32_to_f32(a), s.i32_to_f32(b));
+                    let both = s.add_f32(s.mul_f32(a, a), s.mul_f32(b, b));
                     row = s.add_f32(row, s.mul_f32(both, s.splat_f32(columns[x])));
                 } else {
                     let a = s.min_i32(s.shr_i32(a, 8), farthest);

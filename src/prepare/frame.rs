@@ -172,7 +172,7 @@ impl<'a> Frame<'a> {
 
     /// The brightness of some pixels of a row, which must be inside.
     #[inline(always)]
-    pub(super) fn read_grey(&self, x: usize, y: usize, levels: &mut [u8]) {
+    pub(crate) fn read_grey(&self, x: usize, y: usize, levels: &mut [u8]) {
         let bytes = &self.bytes[y * self.row_bytes + (self.left + x) * self.format.pixel_bytes()..];
         if levels.len() < 8 {
             return to_grey(self.format, bytes, levels);

@@ -88,11 +88,13 @@ impl Preparation {
     ///
     /// # Errors
     /// If `square` has not `side * side` elements, or a parameter is out of range.
+    #[cfg_attr(on_demand, inline)]
     pub fn apply_to_frame(&self, frame: Frame, square: &mut [u8]) -> Result<bool> {
         self.run_on_frame(frame, false, square)
     }
 
     /// With `keeps_shape`, the symbol is only centred and scaled, so the result turns as it does.
+    #[cfg_attr(on_demand, inline)]
     pub(crate) fn run_on_frame(
         &self,
         frame: Frame,
@@ -160,6 +162,7 @@ fn find_symbol<S: Surface>(mut frame: S, ink: Ink) -> Option<(S, Background, Pos
 
 /// Whether a frame shows one symbol on a plain background, as [`Preparation`] expects: anything on
 /// a perfectly flat one, or strokes on an even one that fills the border.
+#[cfg_attr(on_demand, inline)]
 pub fn shows_a_symbol(frame: Frame) -> bool {
     let frame = frame.inside();
     let Some(background) = Background::of(&frame, Ink::Either) else { return false };

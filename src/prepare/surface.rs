@@ -135,9 +135,9 @@ impl Surface for Frame<'_> {
 #[inline(always)]
 pub(crate) fn range(pixels: &[u8]) -> (i32, i32) {
     // Bytes fill vectors best, while a chip would mask its registers at each step.
-    #[cfg(portable_backend)]
+    #[cfg(not(chip))]
     type Level = u8;
-    #[cfg(not(portable_backend))]
+    #[cfg(chip)]
     type Level = u32;
     let levels = pixels.iter().map(|&pixel| Level::from(pixel));
     let (low, high) = levels.fold((255, 0), |(low, high), level| (level.min(low), level.max(high)));

@@ -4,6 +4,7 @@
 //! hardly ever win against a class of a hundred. A small class's distances are therefore shrunk by
 //! as much as its missing examples would have shrunk them.
 
+use super::preset::Rules;
 use super::records::{Records, fingerprint};
 use crate::simd::sqrt;
 
@@ -36,14 +37,15 @@ impl<'s> Classes<'s> {
 
     /// The similarity to an example, as if its class were nearly as large as the largest.
     #[inline]
-    pub fn even_out(&self, label: &[u8], similarity: f32) -> f32 {
+    pub fn even_out(&self, rules: &Rules, label: &[u8], similarity: f32) -> f32 {
         let size = find(self.table, fingerprint(label)).map_or(0, |slot| self.table[slot][1]);
         if size == 0 || 2 * size >= self.largest || similarity <= 0.0 {
             return similarity;
         }
-        // The power 7/32 evens out the recall on digits, garments and photographs alike.
         let fourth_root = sqrt(sqrt((2 * size) as f32 / self.largest as f32));
-        libm::expf(libm::logf(similarity) * fourth_root / sqrt(sqrt(sqrt(fourth_root))))
+        // The power 1/4 evens out the recall in a positive vote, and 7/32 in the other.
+        let milder = if rules.positive { 1.0 } else { sqrt(sqrt(sqrt(fourth_root))) };
+        libm::expf(libm::logf(similarity) * fourth_root / milder)
     }
 }
 

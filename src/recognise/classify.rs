@@ -110,6 +110,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
             .then(|| Classes::uneven(records.clone(), from_bytes_mut(cast_slice_mut(table))));
         let mut vote = Vote::new(&Self::RULES, &self.lesson, records, classes.flatten());
         self.search(&mut vote, poses, &mut scratch)?;
+        vote.doubt_if(scratch.features, &|features| self.preset.is_featureless(features));
         vote.rank(
             &mut |query, examples, out| self.preset.compare(query, examples, out, scratch.preset),
             cast_slice_mut(gram),

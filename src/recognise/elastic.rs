@@ -3,13 +3,15 @@
 use crate::error::{Error, Result, ensure, same};
 use crate::kernels::elastic::{FULL_SCALE, Match, Total};
 use crate::memory::{Arena, room_for};
+use crate::simd::sqrt;
 
 /// The derived distance between maps of `HEIGHT` x `WIDTH` x `CHANNELS` bytes, with each map's own
 /// patches as templates.
 ///
 /// Every patch of `PATCH` x `PATCH` cells, of either map, finds its best match in the other within
-/// `REACH` cells of its place. The distance is the root of the mean of those matches' mean squared
-/// differences. In a map of height 1, such as a recording, a patch is `PATCH` steps.
+/// `REACH` cells of its place, by the root of their mean squared difference. The distance is the power
+/// mean of those matches at `p = 4`, so that the worst count most. In a map of height 1, such as a
+/// recording, a patch is `PATCH` steps.
 ///
 /// Features run from 0 to [`FULL_SCALE`](Self::FULL_SCALE), and larger ones count as that. `CHANNELS`
 /// is a multiple of four. Results have the same bits on every backend, and 16 examples take about
@@ -111,8 +113,9 @@ impl<const H: usize, const W: usize, const C: usize, const P: usize, const R: us
         let rule = (self.move_cost, Total::Weighted(&rows, &columns));
         let totals = bytemuck::cast_slice_mut(distances);
         Kernel::<H, W, C, P, R>::totals(query, examples, rule, totals, scratch);
-        let scale = 1.0 / (weights * (2 * Self::PATCH_FEATURES) as f32 * 255.0 * 255.0);
-        distances.iter_mut().for_each(|total| *total = crate::simd::sqrt(*total * scale));
+        let most = Self::PATCH_FEATURES as f32 * 255.0 * 255.0;
+        let scale = 1.0 / (2.0 * weights * most * most);
+        distances.iter_mut().for_each(|total| *total = sqrt(sqrt(*total * scale)));
         Ok(())
     }
 

@@ -26,7 +26,7 @@ pub const PENALTY: f32 = 0.1;
 pub struct Lesson {
     weights: PerMeasure,
     /// The usual similarity of two examples of one class, and of two classes.
-    within: f32,
+    pub within: f32,
     pub between: f32,
 }
 

@@ -119,6 +119,12 @@ pub trait Preset<'a>: Sized + Sync {
         [1.0; MOST_MEASURES]
     }
 
+    /// Whether an input may be nothing but noise. It is then known only if its nearest example is
+    /// such an input too, as of a plain texture, and is as near as examples of one class usually are.
+    fn is_featureless(&self, _features: &[u8]) -> bool {
+        false
+    }
+
     /// In how many poses, such as turns, a picture is compared with the examples. The best one counts.
     fn picture_poses(&self) -> usize {
         1

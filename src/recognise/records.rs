@@ -7,7 +7,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::preset::{Distances, FARTHEST};
+use super::preset::{Distances, FARTHEST, MOST_MEASURES};
 use crate::error::{Error, Result, ensure};
 use crate::format::{MALFORMED, Reader, Writer};
 
@@ -174,7 +174,11 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn link(&self, other: &Self, measures: usize) -> Option<Distances> {
         let [earlier, later] = if other.index < self.index { [other, self] } else { [self, other] };
-        let stored = later.links.get(earlier.index * measures..)?.get(..measures)?;
+        let stored = later.links.get(earlier.index * measures..)?;
+        if let (MOST_MEASURES, Some(&link)) = (measures, stored.first_chunk()) {
+            return (link[0] != UNKNOWN).then(|| link.map(|near| FARTHEST.saturating_sub(near)));
+        }
+        let stored = stored.get(..measures)?;
         let distance =
             |measure| stored.get(measure).map_or(0, |near| FARTHEST.saturating_sub(*near));
         (stored.first() != Some(&UNKNOWN)).then(|| core::array::from_fn(distance))

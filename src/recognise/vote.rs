@@ -31,6 +31,8 @@ pub struct Vote<'r, 's> {
     records: Records<'r>,
     classes: Option<Classes<'s>>,
     neighbours: heapless::Vec<Neighbour<'r>, MOST_NEIGHBOURS>,
+    /// No label is believed unless the nearest example is more similar than this.
+    least_similarity: f32,
 }
 
 impl<'r, 's> Vote<'r, 's> {
@@ -41,7 +43,9 @@ impl<'r, 's> Vote<'r, 's> {
         records: Records<'r>,
         classes: Option<Classes<'s>>,
     ) -> Self {
-        Self { rules, lesson, records, classes, neighbours: heapless::Vec::new() }
+        // What is farther from every example than the classes are from each other is none of them.
+        let (neighbours, least_similarity) = (heapless::Vec::new(), lesson.between);
+        Self { rules, lesson, records, classes, neighbours, least_similarity }
     }
 
     /// Compares one pose of the query with every example.
@@ -49,7 +53,10 @@ impl<'r, 's> Vote<'r, 's> {
         let examples = self.records.clone().map(|record| (record, record.features));
         compare_each(compare, query, examples, |record, distances| {
             let plain = self.lesson.similarity(self.rules, distances);
-            let even = self.classes.as_ref().map(|classes| classes.even_out(record.label, plain));
+            let even = self
+                .classes
+                .as_ref()
+                .map(|classes| classes.even_out(self.rules, record.label, plain));
             self.offer(Neighbour { similarity: even.unwrap_or(plain), record });
         })
     }
@@ -69,6 +76,14 @@ impl<'r, 's> Vote<'r, 's> {
 
     pub fn nearest(&self) -> impl Iterator<Item = Record<'r>> {
         self.neighbours.iter().map(|neighbour| neighbour.record)
+    }
+
+    /// Asks more of a query that may be only noise.
+    pub fn doubt_if(&mut self, query: &[u8], is_featureless: &dyn Fn(&[u8]) -> bool) {
+        if !self.neighbours.is_empty() && is_featureless(query) {
+            let has_its_like = is_featureless(self.neighbours[0].record.features);
+            self.least_similarity = if has_its_like { self.lesson.within } else { 1.0 };
+        }
     }
 
     /// `gram` has room for the similarities among all neighbours.
@@ -93,8 +108,7 @@ impl<'r, 's> Vote<'r, 's> {
         }
         let best = ranking.best().map(|best| best.label.as_bytes());
         if let Some((.., voters)) = classes.iter().find(|class| Some(class.1.label) == best) {
-            // An input that is farther from every example than the classes are from each other is none of them.
-            let is_near = self.neighbours[0].similarity > self.lesson.between;
+            let is_near = self.neighbours[0].similarity > self.least_similarity;
             let bar = self.lesson.bar(self.rules, *voters, classes.len());
             ranking.believe_from(if is_near { (bar * CERTAIN as f32) as i32 } else { i32::MAX });
         }

@@ -127,6 +127,8 @@ impl Simd for Avx2 {
         max_u8(a, b) = _mm256_max_epu8(a, b);
         dot_u8(sum, a, b) = dot(sum, a, _mm256_and_si256(b, _mm256_set1_epi16(0xff)), _mm256_srli_epi16::<8>(b));
         dot_i8(sum, a, b) = dot(sum, a, _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(b)), _mm256_srai_epi16::<8>(b));
+        // Two such products cannot saturate 16 bits.
+        dot_u7(sum, a, b) = _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)));
         sum_u8(sum, a) = {
             let pairs = _mm256_maddubs_epi16(a, _mm256_set1_epi8(1));
             _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))

@@ -137,6 +137,16 @@ pub(crate) trait Simd: Copy {
     /// Adds to each lane of `sum` its four bytes in `a`.
     fn sum_u8(self, sum: Self::Vector, a: Self::Vector) -> Self::Vector;
 
+    /// As [`Simd::dot_u8`], for bytes up to 127.
+    #[inline(always)]
+    fn dot_u7(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        if const { Self::PREFERS_SIGNED_DOT } {
+            self.dot_i8(sum, a, b)
+        } else {
+            self.dot_u8(sum, a, b)
+        }
+    }
+
     /// The two words in turn, in all lanes.
     #[inline(always)]
     fn splat_pair(self, [even, odd]: [u32; 2]) -> Self::Vector {

@@ -96,15 +96,15 @@ fn check_matcher<const H: usize, const W: usize, const C: usize, const P: usize,
                     + cost as usize * (v.abs_diff(y).pow(2) + u.abs_diff(x).pow(2))
             };
             let near = places().filter(|(v, u)| v.abs_diff(y) <= R && u.abs_diff(x) <= R);
-            near.map(distance).min().unwrap() as f64 * weight((y, x))
+            (near.map(distance).min().unwrap() as f64 / (height * P * C) as f64).powi(2)
+                * weight((y, x))
         };
-        places().map(best).sum::<f64>()
-            / places().map(weight).sum::<f64>()
-            / (height * P * C) as f64
+        places().map(best).sum::<f64>() / places().map(weight).sum::<f64>()
     };
     assert_eq!(found[0], 0.0);
     for (example, found) in maps.iter().zip(found) {
-        let expected = ((one_way(query, example) + one_way(example, query)) / 2.0).sqrt() / 255.0;
+        let expected =
+            ((one_way(query, example) + one_way(example, query)) / 2.0).powf(0.25) / 255.0;
         assert!((f64::from(found) - expected).abs() <= 2e-3 * expected, "{found} for {expected}");
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use ventral::format::Header;
+use ventral::format::{Header, Reader, Tag};
 use ventral::host::{MapBuf, ModelBuf};
-use ventral::{Random, Recogniser, Standard};
+use ventral::prepare::Frame;
+use ventral::recognise::{Distances, Measure, Preset};
+use ventral::{Random, Recogniser, Result, Standard};
 
 use crate::common::on_every_backend;
 use crate::exercise::resealed;
@@ -106,14 +108,57 @@ fn a_large_file_grows_evenly_and_takes_the_latest_version_when_it_learns() {
     const { assert!(Recogniser::<Standard>::memory_bytes(10_000, 16) < 22_000_000) };
 }
 
+/// `Standard` with few links, so that forgetting soon moves examples up among the linked ones.
+#[derive(Default)]
+struct Sparse(Standard<'static>);
+
+impl Preset<'static> for Sparse {
+    const NAME: &'static str = "sparse";
+    const TAG: Tag = *b"spar";
+    const FEATURE_BYTES: usize = <Standard>::FEATURE_BYTES;
+    const SCRATCH_BYTES: usize = <Standard>::SCRATCH_BYTES;
+    const MEASURES: &'static [Measure] = <Standard>::MEASURES;
+    const POSITIVE_VOTES: bool = true;
+    const LINKED: usize = 9;
+    const REPEAT: f32 = 0.1;
+
+    fn read(_: &mut Reader) -> Result<Self> {
+        Ok(Self::default())
+    }
+
+    fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
+        self.0.describe(frame, features, scratch)
+    }
+
+    fn compare(
+        &self,
+        query: &[u8],
+        examples: &[&[u8]],
+        out: &mut [Distances],
+        scratch: &mut [u8],
+    ) -> Result<()> {
+        self.0.compare(query, examples, out, scratch)
+    }
+}
+
 #[test]
 fn forgetting_answers_as_the_model_that_never_learnt() {
+    // The last few are taught twice, and are repeats.
+    let examples = || EXAMPLES[LINKED - 22..LINKED + 5].iter().chain(&EXAMPLES[LINKED..LINKED + 5]);
+    let without = |skipped: &str| {
+        let mut recogniser = Recogniser::<Sparse>::new().on_heap();
+        for (label, frame) in examples().filter(|example| example.0 != skipped) {
+            recogniser.learn(frame, label, &mut scratch(&recogniser)).unwrap();
+        }
+        recogniser
+    };
     for label in ["b", "e"] {
-        let mut recogniser = open(&LEARNT).on_heap();
-        recogniser.forget(label).unwrap();
-        let never = learnt(EXAMPLES.iter().filter(|example| example.0 != label));
-        let file = ModelBuf::of(&recogniser);
-        assert_eq!((Header::read(&file).unwrap().version, file.len()), (2, never.len()));
-        assert_eq!(answers(&open(&file)), answers(&open(&never)));
+        let (mut all, never) = (without(""), without(label));
+        all.forget(label).unwrap();
+        assert!(all.examples().eq(never.examples()) && never.examples().last().unwrap().is_repeat);
+        assert_eq!(ModelBuf::of(&all).len(), ModelBuf::of(&never).len());
+        for query in SYMBOLS.map(|name| symbol(name, 9)) {
+            assert_eq!(answer(&all, &query), answer(&never, &query));
+        }
     }
 }

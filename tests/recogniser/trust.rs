@@ -1,5 +1,9 @@
 //! Knowing when not to answer, however unevenly it was taught.
 
+use std::fs::File;
+use std::io::Read;
+
+use flate2::read::GzDecoder;
 use proptest::prelude::*;
 use ventral::host::{MapBuf, ModelBuf};
 use ventral::recognise::{Photo, Preset};
@@ -28,15 +32,13 @@ fn bent(name: &str, pixels: f32, random: &mut Random) -> MapBuf<u8> {
 
 fn of_bent<P: Preset<'static> + Default>(
     classes: &[(&str, usize)],
-    pixels: f32,
     random: &mut Random,
 ) -> Recogniser<'static, P> {
     let mut recogniser = Recogniser::<P>::new().on_heap();
     let mut scratch = scratch(&recogniser);
     for &(name, count) in classes {
-        (0..count).for_each(|_| {
-            recogniser.learn(&bent(name, pixels, random), name, &mut scratch).unwrap()
-        });
+        (0..count)
+            .for_each(|_| recogniser.learn(&bent(name, 3.0, random), name, &mut scratch).unwrap());
     }
     recogniser
 }
@@ -56,7 +58,7 @@ fn a_frame_with_nothing_in_it_is_unknown() {
         ];
         let random = &mut Random::new(1);
         for count in [1, 5] {
-            let recogniser = of_bent::<P>(&SYMBOLS.map(|name| (name, count)), 3.0, random);
+            let recogniser = of_bent::<P>(&SYMBOLS.map(|name| (name, count)), random);
             for (side, (kind, light, noise)) in
                 [40, 200].into_iter().flat_map(|side| lights.map(|light| (side, light)))
             {
@@ -67,6 +69,7 @@ fn a_frame_with_nothing_in_it_is_unknown() {
             }
         }
     }
+    check::<Photo>();
     check::<Standard>();
     check::<Tiny>();
 }
@@ -75,7 +78,7 @@ fn a_frame_with_nothing_in_it_is_unknown() {
 fn one_class_keeps_its_own_and_rejects_the_others() {
     fn check<P: Preset<'static> + Default>() {
         let random = &mut Random::new(2);
-        let recogniser = of_bent::<P>(&[("zed", 5)], 3.0, random);
+        let recogniser = of_bent::<P>(&[("zed", 5)], random);
         let kept = SYMBOLS.map(|name| {
             (0..10).filter(|_| known(&recogniser, &bent(name, 2.0, random)).is_some()).count()
         });
@@ -112,6 +115,43 @@ fn repeats_change_no_answer() {
     }
     check::<Photo>();
     check::<Standard>();
+}
+
+#[test]
+fn a_class_of_one_is_recalled_beside_large_ones_as_beside_small_ones() {
+    let unpacked = |name: &str, header: usize| {
+        let path =
+            format!("{}/examples/data/mnist/train-{name}-ubyte.gz", env!("CARGO_MANIFEST_DIR"));
+        let mut bytes = Vec::new();
+        GzDecoder::new(File::open(path).unwrap()).read_to_end(&mut bytes).unwrap();
+        bytes.split_off(header)
+    };
+    let (images, labels) = (unpacked("images-idx3", 16), unpacked("labels-idx1", 8));
+    let digits = |digit: u8| {
+        let all = images.chunks(784).zip(&labels).filter(move |(_, label)| **label == digit);
+        all.map(|(pixels, _)| MapBuf::from_vec(pixels.to_vec(), Shape::new(28, 28, 1)).unwrap())
+    };
+    let recalled = |others: usize| {
+        let mut recogniser = Recogniser::<Standard>::new().on_heap();
+        let (mut scratch, mut recalled) = (scratch(&recogniser), 0);
+        for digit in [3, 8, 9] {
+            digits(digit).take(others).for_each(|image| {
+                recogniser.learn(&image, &digit.to_string(), &mut scratch).unwrap()
+            });
+        }
+        for example in digits(5).take(5) {
+            recogniser.learn(&example, "5", &mut scratch).unwrap();
+            recalled += digits(5)
+                .skip(5)
+                .take(20)
+                .filter(|image| answer(&recogniser, image)[0].0 == "5")
+                .count();
+            recogniser.forget("5").unwrap();
+        }
+        recalled
+    };
+    let [balanced, uneven] = [1, 50].map(recalled);
+    assert!(uneven + 10 >= balanced, "{uneven} against {balanced} of 100");
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl Large<'_> {
     }
 
     /// Writes the first layer's map, unless the frame is blank.
+    #[cfg_attr(on_demand, inline)]
     pub(crate) fn cells(
         first: &Standard,
         frame: Frame,
@@ -75,6 +76,7 @@ impl<'a> Preset<'a> for Large<'a> {
         self.first.set_ink(ink);
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
         let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
         let (cells, scratch) = (arena.take(Self::CELLS.len()), arena.rest());

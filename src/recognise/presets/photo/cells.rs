@@ -60,6 +60,17 @@ static FEATURES: [u8; 256] = {
     features
 };
 
+/// The map of the picture's mirror image, for rows of `width` cells.
+#[cfg_attr(on_demand, inline)]
+pub fn mirror(map: &[u8], width: usize, mirrored: &mut [u8]) {
+    let rows = map.as_chunks::<CHANNELS>().0.chunks_exact(width);
+    for (row, mirrored) in rows.zip(mirrored.as_chunks_mut().0.chunks_exact_mut(width)) {
+        for (&[a, b, c, d, e, f, g, h], cell) in row.iter().rev().zip(mirrored) {
+            *cell = [a, d, c, b, e, h, g, f];
+        }
+    }
+}
+
 const fn padded(height: usize, width: usize) -> Shape {
     Shape::new(height + 2 * MARGIN, width + 2 * MARGIN, 1)
 }
@@ -73,7 +84,7 @@ pub const fn scratch_bytes(height: usize, width: usize) -> usize {
 }
 
 /// Writes both maps, one after the other, of a picture whose sides are multiples of [`STEP`].
-#[inline]
+#[cfg_attr(on_demand, inline)]
 pub fn describe(pixels: &[u8], width: usize, maps: &mut [u8], scratch: &mut [u8]) -> Result<()> {
     let height = pixels.len() / width;
     let (shape, cells) = (padded(height, width), height / STEP * (width / STEP));
@@ -98,6 +109,7 @@ pub fn describe(pixels: &[u8], width: usize, maps: &mut [u8], scratch: &mut [u8]
     Ok(())
 }
 
+#[cfg_attr(on_demand, inline)]
 fn normalise(
     responses: &[[[f32; CHANNELS]; 2]],
     width: usize,
@@ -128,6 +140,7 @@ fn nearest_byte(value: f32) -> u8 {
 }
 
 /// Blurs down the columns, four at a time. The first and last rows continue outwards.
+#[cfg_attr(on_demand, inline)]
 fn blur_and_transpose(from: &[f32], width: usize, weights: &[f32], to: &mut [f32]) {
     let height = from.len() / width;
     for y in 0..height {

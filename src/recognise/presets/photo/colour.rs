@@ -4,15 +4,16 @@ use crate::prepare::Frame;
 use crate::simd::sqrt;
 
 /// Bins from green to red, and from blue to yellow. A colour is shared among the four nearest.
-const BINS: usize = 12;
+const BINS: usize = 18;
 pub const BYTES: usize = BINS * BINS;
-/// A bin is a tenth of the sum of red, green and blue wide; the second axis has the longer unit.
-const GAINS: [f32; 2] = [10.0, 10.0 / 1.7];
+/// A bin is 6% of the sum of red, green and blue wide; the second axis has the longer unit.
+const GAINS: [f32; 2] = [1.0 / 0.06, 1.0 / 0.06 / 1.7];
 /// It is added to the sum of the four pixels of a sample, so that the noise of dark ones has no hue.
 const DARKNESS: i32 = 4 * 25;
 /// The weights of the rows and the columns of samples. The border has none.
 const WEIGHTS: [f32; 8] = [0.26, 0.5, 0.78, 0.97, 0.97, 0.78, 0.5, 0.26];
 
+#[cfg_attr(on_demand, inline)]
 pub fn describe(frame: Frame, features: &mut [u8]) {
     let mut histogram = [0.0f32; BYTES];
     let mut add = |colour: [f32; 2], weight: f32| {

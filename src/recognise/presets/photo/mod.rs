@@ -1,8 +1,11 @@
 //! The preset for photographs.
 
-mod cells;
+pub(crate) mod cells;
 mod colour;
+mod empty;
 mod texture;
+
+use core::ops::Range;
 
 use bytemuck::from_bytes_mut;
 
@@ -26,16 +29,22 @@ const THUMBNAIL: usize = SIDE / 2;
 const FAINTEST: i32 = 3;
 
 type Square = [[u8; SIDE]; SIDE];
-type Matcher = Elastic<CELLS, CELLS, { cells::CHANNELS }, 5, 2>;
+type Matcher<const REACH: usize = 2> = Elastic<CELLS, CELLS, { cells::CHANNELS }, 5, REACH>;
+const MAP_BYTES: usize = <Matcher>::MAP_BYTES;
 
 /// What is in the middle matters most: a crop's border has the neighbours and the background.
-const MATCHERS: [Matcher; 2] =
-    [Matcher::new().move_cost(125).focus(2.85), Matcher::new().move_cost(125).focus(0.83)];
+const STROKES: Matcher = Matcher::new().move_cost(125).focus(2.85);
+const OUTLINES: Matcher = Matcher::new().move_cost(125).focus(1.43);
+/// Things are seen from either side. The strokes still tell a picture from its mirror image.
+const MIRRORED: Matcher<1> = Matcher::new().move_cost(125).focus(1.43);
+/// What brings an elastic distance, and those of textures and of colours, to a few thousand.
+const GAINS: [f32; 3] = [55_000.0, 32.0, 26.5];
 
-/// Where the texture, the colours and the thumbnail start in a description, after both maps.
-const TEXTURE: usize = 2 * Matcher::MAP_BYTES;
+/// Where the texture, the colours, the thumbnail and the flags start in a description, after both maps.
+const TEXTURE: usize = 2 * MAP_BYTES;
 const COLOURS: usize = TEXTURE + texture::BYTES;
 const DRAWN: usize = COLOURS + colour::BYTES;
+const FLAGS: usize = DRAWN + THUMBNAIL * THUMBNAIL / 2;
 
 /// The preset for crops of photographs, grey or colour and of any proportions, in `u8`.
 ///
@@ -44,7 +53,7 @@ const DRAWN: usize = COLOURS + colour::BYTES;
 /// | Measure | Description | Distance |
 /// |---|---|---|
 /// | strokes | 12x12 cells of sharp edges and broad lines, each divided by the contrast around it | [elastic](Elastic), mostly in the middle |
-/// | outlines | the same of soft edges and thin lines | elastic, more evenly |
+/// | outlines | the same of soft edges and thin lines | elastic, more evenly, also to the mirror image |
 /// | texture | histogram cells of those maps, and of each pixel's pattern of lighter and darker neighbours | Euclidean |
 /// | colour | a histogram of hue and saturation, mostly in the middle | Euclidean |
 ///
@@ -86,6 +95,7 @@ impl Photo {
     }
 
     /// Scales a crop to the square that is described.
+    #[cfg_attr(on_demand, inline)]
     pub fn prepare(&self, frame: Frame, square: &mut [[u8; SIDE]; SIDE]) {
         self.prepare_in_pose(frame, 0, square, &mut [0; UNTURNED * UNTURNED]);
     }
@@ -95,6 +105,7 @@ impl Photo {
         if self.any_angle { frame.middle() } else { frame }
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn prepare_in_pose(&self, frame: Frame, pose: usize, square: &mut Square, scratch: &mut [u8]) {
         if !self.any_angle {
             return frame.resize(square);
@@ -109,10 +120,10 @@ impl Photo {
 impl<'a> Preset<'a> for Photo {
     const NAME: &'static str = "photo";
     const TAG: Tag = *b"phot";
-    const FEATURE_BYTES: usize = DRAWN + THUMBNAIL * THUMBNAIL / 2;
+    const FEATURE_BYTES: usize = FLAGS + 4;
     const SCRATCH_BYTES: usize = larger(
         room_for(&[SIDE * SIDE, larger(UNTURNED * UNTURNED, cells::scratch_bytes(SIDE, SIDE))]),
-        Matcher::SCRATCH_BYTES,
+        MAP_BYTES + <Matcher>::SCRATCH_BYTES,
     );
     const MEASURES: &'static [Measure] = &[
         Measure::new(0.8, 3200),
@@ -122,6 +133,8 @@ impl<'a> Preset<'a> for Photo {
     ];
     /// A pixel of shake moves a photograph by about half of the typical distance.
     const REPEAT: f32 = 0.55;
+    /// With more, an example would take over 4 KB on average.
+    const LINKED: usize = 224;
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let mut section = sections.section(b"SIZE")?;
@@ -145,12 +158,12 @@ impl<'a> Preset<'a> for Photo {
         if self.any_angle { TURNS } else { 1 }
     }
 
-    #[inline]
+    #[cfg_attr(on_demand, inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
         self.describe_in_pose(frame, 0, features, scratch)
     }
 
-    #[inline]
+    #[cfg_attr(on_demand, inline)]
     fn describe_in_pose(
         &self,
         frame: Frame,
@@ -167,15 +180,17 @@ impl<'a> Preset<'a> for Photo {
         }
         let (maps, rest) = features.split_at_mut(TEXTURE);
         let (histograms, rest) = rest.split_at_mut(texture::BYTES);
-        let (colours, thumbnail) = rest.split_at_mut(colour::BYTES);
+        let (colours, rest) = rest.split_at_mut(colour::BYTES);
+        let (thumbnail, flags) = rest.split_at_mut(FLAGS - DRAWN);
         cells::describe(square.as_flattened(), SIDE, maps, scratch)?;
         texture::describe(square, maps, histograms);
         colour::describe(self.looked_at(frame), colours);
         shrink(square, darkest, lightest, thumbnail);
+        flags.copy_from_slice(&u32::from(empty::is_featureless(square)).to_le_bytes());
         Ok(true)
     }
 
-    #[inline]
+    #[cfg_attr(on_demand, inline)]
     fn compare(
         &self,
         query: &[u8],
@@ -183,30 +198,38 @@ impl<'a> Preset<'a> for Photo {
         distances: &mut [Distances],
         scratch: &mut [u8],
     ) -> Result<()> {
-        /// What brings each measure's typical distance to a few thousand.
-        const GAINS: [f32; 4] = [FARTHEST_MAP, FARTHEST_MAP, 32.0, 32.0];
-        const FARTHEST_MAP: f32 = 56_000.0;
-        for (measure, matcher) in MATCHERS.iter().enumerate() {
-            let map = measure * Matcher::MAP_BYTES..(measure + 1) * Matcher::MAP_BYTES;
-            let maps: heapless::Vec<_, BATCH> =
-                examples.iter().map(|example| &example[map.clone()]).collect();
-            let elastic = &mut [0.0; BATCH][..examples.len()];
-            matcher.distances(&query[map], &maps, elastic, scratch)?;
-            for (distances, distance) in distances.iter_mut().zip(elastic) {
-                distances[measure] = (*distance * GAINS[measure]) as u16;
-            }
-        }
-        for (example, distances) in examples.iter().zip(distances) {
-            for (measure, part) in [(2, TEXTURE..COLOURS), (3, COLOURS..DRAWN)] {
-                let squares = power_sum(&query[part.clone()], &example[part], L2)?;
-                distances[measure] = (sqrt(squares as u32 as f32) * GAINS[measure]) as u16;
-            }
+        let (mirrored, scratch) = scratch.split_at_mut(MAP_BYTES);
+        cells::mirror(&query[MAP_BYTES..TEXTURE], CELLS, mirrored);
+        let [first, second] = [0, MAP_BYTES].map(|start| -> heapless::Vec<_, BATCH> {
+            examples.iter().map(|example| &example[start..][..MAP_BYTES]).collect()
+        });
+        let mut elastic = [[0.0; BATCH]; 3];
+        let [strokes, outlines, mirror] = elastic.each_mut().map(|all| &mut all[..first.len()]);
+        STROKES.distances(&query[..MAP_BYTES], &first, strokes, scratch)?;
+        OUTLINES.distances(&query[MAP_BYTES..TEXTURE], &second, outlines, scratch)?;
+        MIRRORED.distances(mirrored, &second, mirror, scratch)?;
+        for (at, (example, distances)) in examples.iter().zip(distances).enumerate() {
+            let euclidean = |part: Range<usize>| {
+                power_sum(&query[part.clone()], &example[part], L2)
+                    .map(|sum| sqrt(sum as u32 as f32))
+            };
+            *distances = [
+                GAINS[0] * strokes[at],
+                GAINS[0] * outlines[at].min(mirror[at]),
+                GAINS[1] * euclidean(TEXTURE..COLOURS)?,
+                GAINS[2] * euclidean(COLOURS..DRAWN)?,
+            ]
+            .map(|distance| distance as u16);
         }
         Ok(())
     }
 
+    fn is_featureless(&self, features: &[u8]) -> bool {
+        features[FLAGS] & 1 == 1
+    }
+
     fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {
-        for (pixels, pair) in drawing.as_chunks_mut().0.iter_mut().zip(&example[DRAWN..]) {
+        for (pixels, pair) in drawing.as_chunks_mut().0.iter_mut().zip(&example[DRAWN..FLAGS]) {
             *pixels = [17 * (pair & 15), 17 * (pair >> 4)];
         }
         THUMBNAIL
@@ -220,6 +243,7 @@ impl AnyAngle for Photo {
 }
 
 /// Halves the square, and packs two of its pixels into a byte at full contrast.
+#[cfg_attr(on_demand, inline)]
 fn shrink(square: &Square, darkest: i32, lightest: i32, thumbnail: &mut [u8]) {
     let gain = (16 << 16) / (4 * (lightest - darkest) + 1);
     for ([top, bottom], row) in

@@ -46,12 +46,14 @@ const LARGE_CHECKS: &[Check] = &[
 ];
 
 fn selftest() -> Result {
+    let case = &mut Case { pixels: [0; PIXELS], random: Random::new(0) };
     for (prefix, checks) in
         [("any", CHECKS), ("large", if SMALL_CHIP { &[] } else { LARGE_CHECKS })]
     {
         for &(name, cases, check) in checks {
             for number in 0..cases {
-                say!(prefix, name, number, check(&mut Case::new(number))?);
+                case.seed(number);
+                say!(prefix, name, number, check(case)?);
             }
         }
     }
@@ -65,13 +67,12 @@ struct Case {
 }
 
 impl Case {
-    fn new(number: u32) -> Self {
-        let mut random = Random::new(number.into());
+    fn seed(&mut self, number: u32) {
+        let Self { pixels, random } = self;
+        *random = Random::new(number.into());
         // Every third case has only extremes, which would overflow a narrow sum.
-        let mut level = || {
-            if number.is_multiple_of(3) { 255 * random.below(4).min(1) } else { random.below(256) }
-        };
-        Self { pixels: core::array::from_fn(|_| level() as u8), random }
+        let extremes = number.is_multiple_of(3);
+        pixels.fill_with(|| if extremes { 255 * random.below(4).min(1) } else { random.below(256) } as u8);
     }
 
     fn up_to(&mut self, most: usize) -> usize {

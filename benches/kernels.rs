@@ -46,7 +46,7 @@ fn kernels<T: Pixel>() -> Vec<(String, Call)> {
         ("moments", Activation::Powers),
     ] {
         let module =
-            dots.clone().cells(Cells::spanning(activation, 1.0, -1.0, 4)).pool(Mean, Global);
+            dots.clone().cells(Cells::spanning(activation, -1.0..=1.0, 4)).pool(Mean, Global);
         calls.push((format!("cells/{name}"), encoding::<f32, _>(module, image.clone())));
     }
     for (name, pooling) in

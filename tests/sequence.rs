@@ -52,7 +52,7 @@ proptest! {
         let dictionary = Dictionary::mine(&[random_text("acgt", 400, random)], &[4, 16, 21]).unwrap();
         let text = random_text("acgt", length, random);
         // Each wrong base adds 1/6: the cells fire above 0, 1 and 2 of them.
-        let cells = Cells::spanning(Activation::Step, -1.0 / 12.0, -5.0 / 12.0, 3);
+        let cells = Cells::spanning(Activation::Step, 1.0 / 12.0..=5.0 / 12.0, 3);
         let layer = Layer::new(dictionary.templates(3).unwrap(), L1).cells(cells).pool(Mean, Global);
         let sequence = Sequence::<4, 90>::spell(Alphabet::DNA, &text.to_uppercase()).unwrap();
         let found = alike_on_every_backend(|| Parts::new(&layer, parts, 3).run::<f32>(&sequence).unwrap());

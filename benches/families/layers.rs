@@ -237,7 +237,7 @@ impl Case for LayerCase {
                 return encodings::<T, _>(self.layer(Layer::new(bank, Cosine)), input, batch);
             }
             Some((Extra::Sigmoids, count)) => {
-                Cells::spanning(Activation::Sigmoid { gain: 1.0 }, 2.0, -2.0, count)
+                Cells::spanning(Activation::Sigmoid { gain: 1.0 }, -2.0..=2.0, count)
             }
             Some((Extra::Moments, count)) => Cells::moments(count),
             _ => return encodings::<T, _>(self.layer(Layer::new(bank, Dot)), input, batch),

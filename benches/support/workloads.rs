@@ -134,7 +134,7 @@ pub fn random_bank<C: Coefficient>(
 
 fn local_histogram<T: Pixel>(random: &mut Random) -> Call {
     let bank = weights::<T::Weight>(BankShape::new(32, Shape::new(7, 7, 1)), 1.0, random);
-    let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, 2.0, -2.0, 4);
+    let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, -2.0..=2.0, 4);
     encoding::<T, _>(
         Layer::new(bank, Dot).cells(cells).pool(Mean, Square::<7, 3>),
         uniform(Shape::new(28, 28, 1), random),
@@ -146,7 +146,7 @@ pub fn signature<T: Pixel>(
     thresholds: usize,
     random: &mut Random,
 ) -> Signature<'static, BankBuf<T::Weight>> {
-    let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, 4.0, -4.0, thresholds);
+    let cells = Cells::spanning(Activation::Sigmoid { gain: 1.0 }, -4.0..=4.0, thresholds);
     Signature::new(weights(orbits, 1.0 / 8.0, random), Dot, cells)
 }
 

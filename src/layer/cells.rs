@@ -1,5 +1,7 @@
 //! Simple cells with thresholds.
 
+use core::ops::RangeInclusive;
+
 use crate::error::{Error, Result, ensure, within};
 use crate::kernels::activate::{Activation, Cell, SHARED_REACH};
 
@@ -12,7 +14,7 @@ use crate::kernels::activate::{Activation, Cell, SHARED_REACH};
 /// ```
 /// use ventral::{Activation, Cells};
 ///
-/// let cells = Cells::spanning(Activation::Sigmoid { gain: 4.0 }, -0.0, -2.0, 5);
+/// let cells = Cells::spanning(Activation::Sigmoid { gain: 4.0 }, 0.0..=2.0, 5);
 /// assert_eq!(cells.threshold(1), 0.5);
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +38,15 @@ impl<'a> Cells<'a> {
         Self { activation, count: 1, first_offset: 0.0, spacing: 0.0 }
     }
 
-    /// `count` cells with evenly spaced offsets from `first` to `last`.
-    pub const fn spanning(activation: Activation<'a>, first: f32, last: f32, count: usize) -> Self {
-        let spacing = if count > 1 { (last - first) / (count - 1) as f32 } else { 0.0 };
-        Self { activation, count, first_offset: first, spacing }
+    /// `count` cells whose thresholds run evenly from one end of the range to the other, up or down.
+    pub const fn spanning(
+        activation: Activation<'a>,
+        thresholds: RangeInclusive<f32>,
+        count: usize,
+    ) -> Self {
+        let (first, last) = (*thresholds.start(), *thresholds.end());
+        let spacing = if count > 1 { (first - last) / (count - 1) as f32 } else { 0.0 };
+        Self { activation, count, first_offset: -first, spacing }
     }
 
     /// The powers 1 to `count`, whose means are the raw moments.

@@ -41,7 +41,7 @@ fn any_module() -> impl Strategy<Value = (Cells<'static>, Pooling)> {
         Activation::Custom(&f32::tanh),
     ];
     let cells = prop::sample::select(activations.to_vec())
-        .prop_map(|activation| Cells::spanning(activation, 1.0, -1.0, 3));
+        .prop_map(|activation| Cells::spanning(activation, -1.0..=1.0, 3));
     (cells, prop::sample::select(vec![Pooling::Mean, Pooling::Max, Pooling::Soft(-3.0)]))
 }
 
@@ -91,7 +91,7 @@ proptest! {
     fn cumulative_histograms_rise(gain in 0.1f32..300.0, step: bool, seed: u64) {
         fn check<T: Pixel>(activation: Activation, random: &mut Random) {
             let orbits = BankBuf::<T::Weight>::orbits(&noise(5, IMAGE, random), &Sweep::circle(7)).unwrap();
-            let (signature, image) = (Signature::new(orbits, Dot, Cells::spanning(activation, -9.0, 9.0, 40)), random_map::<T>(IMAGE, random));
+            let (signature, image) = (Signature::new(orbits, Dot, Cells::spanning(activation, 9.0..=-9.0, 40)), random_map::<T>(IMAGE, random));
             on_every_backend(|| {
                 let cumulative = signature.run::<f32>(&image).unwrap();
                 assert!(cumulative.as_slice().chunks(40).all(|cells| cells.is_sorted() && cells[0] >= 0.0 && cells[39] <= 1.0 && cells[0] < cells[39]));
@@ -121,8 +121,11 @@ fn the_oracles_signatures() {
             &CyclicShifts::new(4, 5),
         )
         .unwrap();
-        let cells =
-            Cells::spanning(Activation::Sigmoid { gain }, offsets[0] as f32, offsets[3] as f32, 4);
+        let cells = Cells::spanning(
+            Activation::Sigmoid { gain },
+            -offsets[0] as f32..=-offsets[3] as f32,
+            4,
+        );
         let (signature, image) =
             (Signature::new(&orbits, Dot, cells), oracle::map::<T>(&case["image"]));
         let [mu, other] = [&image, &oracle::map(&case["other"])]
@@ -181,7 +184,7 @@ fn stacks_and_batches_equal_single_images() {
     let signature = Signature::new(
         orbits,
         Dot,
-        Cells::spanning(Activation::Sigmoid { gain: 2.0 }, 1.0, -1.0, 3),
+        Cells::spanning(Activation::Sigmoid { gain: 2.0 }, -1.0..=1.0, 3),
     );
     let stack = random_map::<u8>(Shape::new(150 * SIDE, SIDE, 1), random);
     let images: Vec<_> =

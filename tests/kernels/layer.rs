@@ -85,9 +85,9 @@ impl Case {
     }
 
     fn cells(&self) -> Option<(Cells<'static>, Reference)> {
-        ACTIVATIONS
-            .get(self.activation)
-            .map(|(activation, reference)| (Cells::spanning(*activation, 0.5, -0.5, 3), *reference))
+        ACTIVATIONS.get(self.activation).map(|(activation, reference)| {
+            (Cells::spanning(*activation, -0.5..=0.5, 3), *reference)
+        })
     }
 
     /// Runs the layer on a strided view and checks each type of output against the reference.

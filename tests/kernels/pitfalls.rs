@@ -441,3 +441,20 @@ fn a_planned_chain_has_enough_scratch_however_it_is_bracketed() {
     assert_close(&features, &[1.0; 5], 0.0);
     assert!(scratch.len() < a.then(b.then(c)).scratch_bytes(IMAGE).unwrap() * 11 / 10);
 }
+
+#[test]
+fn cells_take_thresholds_and_a_histogram_is_positive_either_way() {
+    let orbit = BankShape::new(1, Shape::new(1, 1, 1)).with_frames(4);
+    let orbit = BankBuf::<f32>::from_fn(orbit, |at| [0.5, 1.5, 1.5, 2.5][at.frame]).unwrap();
+    let signature =
+        |range| models::Signature::new(&orbit, Dot, Cells::spanning(Activation::Step, range, 3));
+    assert_eq!(signature(0.0..=2.0).run::<f32>(&[1f32]).unwrap().as_slice(), [1.0, 0.75, 0.25]);
+    assert_eq!(
+        signature(0.0..=2.0).histogram().run::<f32>(&[1f32]).unwrap().as_slice(),
+        [0.25, 0.5]
+    );
+    assert_eq!(
+        signature(2.0..=0.0).histogram().run::<f32>(&[1f32]).unwrap().as_slice(),
+        [0.5, 0.25]
+    );
+}

@@ -99,7 +99,7 @@ pub fn cells(case: &mut Case) -> Result<u32> {
         Custom(&|x| x * 0.5),
     ];
     let (cells, pooling) =
-        (Cells::spanning(activations[case.random.below(7)], 0.5, -1.0, 2), any_pooling(case));
+        (Cells::spanning(activations[case.random.below(7)], -0.5..=1.0, 2), any_pooling(case));
     let mut storage = [0; 1500];
     let bank = bank::<i8>(case, &mut storage, shape)?;
     Ok(checksum([

@@ -155,15 +155,14 @@ macro_rules! load_step {
 }
 /// The same a byte at a time, through lr and r1, for a CPU that is set to fault on unaligned words.
 #[cfg(all(arm_dsp_tiles, arm_strict_align))]
-#[rustfmt::skip]
 macro_rules! load_step {
     ($word:literal, $offset:literal) => {
         concat!(
-            "add lr, r0, ", $offset, "\n",
-            "ldrb ", $word, ", [lr]\n",
+            concat!("add lr, r0, ", $offset, "\n"),
+            concat!("ldrb ", $word, ", [lr]\n"),
             ".irp byte, 1, 2, 3\n",
             "ldrb r1, [lr, #\\byte]\n",
-            "orr ", $word, ", ", $word, ", r1, lsl #(8 * \\byte)\n",
+            concat!("orr ", $word, ", ", $word, ", r1, lsl #(8 * \\byte)\n"),
             ".endr\n",
             "ldr r1, [sp, #4]\n",
         )

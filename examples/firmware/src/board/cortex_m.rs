@@ -6,6 +6,11 @@ pub use cortex_m_rt::entry;
 /// Runs `work` and counts its instructions, to within about 20, if they are fewer than 130 million.
 pub fn with_instructions<R>(work: impl FnOnce() -> R) -> (R, u32) {
     const TURNS: u32 = 5_000;
+    if option_env!("TRAP_UNALIGNED").is_some() {
+        const UNALIGN_TRP: u32 = 1 << 3;
+        // SAFETY: a build with `+strict-align` makes no unaligned access, which this is here to prove.
+        unsafe { (*cortex_m::peripheral::SCB::PTR).ccr.modify(|bits| bits | UNALIGN_TRP) };
+    }
     start();
     // SAFETY: the loop changes only its counter and the flags.
     unsafe {

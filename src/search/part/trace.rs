@@ -20,24 +20,22 @@ struct Point {
     /// As in a [`Probe`](crate::kernels::search::edges::Probe).
     slope: f32,
     bend: f32,
+    /// The root of its weight, which is the geometric mean of those two.
+    appeal: f32,
     /// Its squared distance from the nearest point that is chosen.
     clearance: f32,
 }
 
-pub(super) type StoredPoint = [f32; 7];
+pub(super) type StoredPoint = [f32; 8];
 
 impl Point {
-    fn load(&[x, y, normal_x, normal_y, slope, bend, clearance]: &StoredPoint) -> Self {
-        Self { at: [x, y], normal: [normal_x, normal_y], slope, bend, clearance }
+    fn load(&[x, y, normal_x, normal_y, slope, bend, appeal, clearance]: &StoredPoint) -> Self {
+        Self { at: [x, y], normal: [normal_x, normal_y], slope, bend, appeal, clearance }
     }
 
     fn store(self) -> StoredPoint {
-        let Self { at: [x, y], normal: [normal_x, normal_y], slope, bend, clearance } = self;
-        [x, y, normal_x, normal_y, slope, bend, clearance]
-    }
-
-    fn weight(self) -> f32 {
-        sqrt(self.slope * self.bend)
+        let Self { at: [x, y], normal: [normal_x, normal_y], slope, bend, appeal, clearance } = self;
+        [x, y, normal_x, normal_y, slope, bend, appeal, clearance]
     }
 }
 
@@ -65,7 +63,7 @@ pub(super) fn trace(
     batches.fill([[0.0; BATCH]; 5]);
     for index in 0..count {
         let point = take_clearest(&mut points[index..]);
-        let values = point.at.into_iter().chain(point.normal).chain([point.weight()]);
+        let values = point.at.into_iter().chain(point.normal).chain([point.appeal * point.appeal]);
         for (field, value) in batches[index / BATCH].iter_mut().zip(values) {
             field[index % BATCH] = value;
         }
@@ -124,9 +122,9 @@ fn survey<'r>(
             if is_edge && is_shown && depth >= BRINK {
                 let trust = if depth < RIM { 0.5 } else { 1.0 };
                 let (slope, bend) = (trust * found.slopes[i], trust * found.bends[i]);
-                let point = Point { at, normal, slope, bend, clearance: 1e12 };
+                let point = Point { at, normal, slope, bend, appeal: sqrt(sqrt(slope * bend)), clearance: 1e12 };
                 let best = &mut best[y / side * width.div_ceil(side) + x / side];
-                if point.weight() > Point::load(best).weight() {
+                if point.appeal > Point::load(best).appeal {
                     *best = point.store();
                 }
             }
@@ -170,7 +168,7 @@ fn strong(points: &mut [StoredPoint]) -> &mut [StoredPoint] {
 fn take_clearest(points: &mut [StoredPoint]) -> Point {
     let worth = |index: &usize| {
         let point = Point::load(&points[*index]);
-        (sqrt(point.weight()) * point.clearance).to_bits()
+        (point.appeal * point.clearance).to_bits()
     };
     let best = (0..points.len()).max_by_key(worth).unwrap_or(0);
     points.swap(0, best);

@@ -117,8 +117,8 @@ pub fn probe(backend: Backend, grey: Grey, edges: Edges, motion: Motion) -> Prob
 /// in pixels, a turn in radians, and a growth.
 pub type Equations = [[f32; 5]; 4];
 
-/// Adds the points' part to the upper triangle of `equations`, and returns their weighted agreement
-/// and their weight outside the picture.
+/// Adds the points' part to the upper triangle of `equations`, and returns their weight, their
+/// weighted agreement and their weight outside the picture.
 /// Offsets beyond `tolerance` pixels count less and less.
 #[cfg_attr(on_demand, inline)]
 pub fn add_equations(
@@ -128,7 +128,7 @@ pub fn add_equations(
     probe: &Probe,
     tolerance: f32,
     equations: &mut Equations,
-) -> [f32; 2] {
+) -> [f32; 3] {
     dispatch!(backend, _s => {
         let arms = motion.turn(edges.x, edges.y, motion.scale);
         let normals = motion.turn(edges.normal_x, edges.normal_y, motion.polarity);
@@ -145,7 +145,7 @@ pub fn add_equations(
                 equations[row][column] += dot(&weighted, columns[column]);
             }
         }
-        [dot(edges.weights, &probe.agreements), dot(edges.weights, &probe.outside)]
+        [dot(edges.weights, &[1.0; BATCH]), dot(edges.weights, &probe.agreements), dot(edges.weights, &probe.outside)]
     })
 }
 

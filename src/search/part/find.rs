@@ -5,6 +5,8 @@
 //! the next location, unless earlier ones explain its edges. So only poses that might win are
 //! worked on for long.
 
+use core::ops::Range;
+
 use super::accepted::Accepted;
 use super::fit::Effort;
 use super::location::Location;
@@ -28,6 +30,9 @@ const POSES_PER_PEAK: usize = 4;
 const HOPE: f32 = 0.1;
 /// How much worse at most. A frame that is out of focus has only a part's coarse edges.
 const BLUR: f32 = 0.35;
+/// A pose at such a distance may be the part's, but slid. Its entry is marked once that has been tried.
+const DOUBTFUL: Range<f32> = 0.05..0.6;
+const SLID: u16 = 1;
 
 type StoredPose = [f32; 5];
 
@@ -164,6 +169,10 @@ impl Part<'_> {
                 let distance = fitted.min(distance + BLUR);
                 poses[index] = pose.to_array();
                 Some(self.entry(index, level, distance))
+            } else if entry.pattern != SLID && DOUBTFUL.contains(&distance) {
+                let (pose, fitted) = self.slide(frame, pose);
+                poses[index] = pose.to_array();
+                Some(Entry { pattern: SLID, ..self.entry(index, level, fitted.min(distance)) })
             } else {
                 accepted.push(index, pose);
                 // A pose may turn out better than was hoped, and so than an earlier one.

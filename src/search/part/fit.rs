@@ -36,6 +36,34 @@ impl Part<'_> {
         [level, level_of(pose.scale * (1 << level) as f32)]
     }
 
+    /// The distance of `pose` by this level's edges, the equations of a better one, and the size of
+    /// their pixels in the frame.
+    #[cfg_attr(on_demand, inline)]
+    fn measure(
+        &self,
+        frame: &Pyramid,
+        pose: Pose,
+        level: usize,
+        effort: Effort,
+    ) -> (f32, Equations, f32) {
+        let (backend, [level, frame_level]) = (Backend::current(), self.levels(level, pose));
+        let (motion, mut equations, mut sums) =
+            (pose.motion(frame_level), Equations::default(), [0.0; 3]);
+        for edges in self.edges[level].iter().take(effort.batches).map(Edges::from) {
+            let found = probe(backend, frame.level(frame_level), edges, motion);
+            let more =
+                add_equations(backend, edges, motion, &found, effort.tolerance, &mut equations);
+            sums = [0, 1, 2].map(|index| sums[index] + more[index]);
+        }
+        let [weight, agreement, outside] = sums;
+        let expected = weight - EXCUSED * outside.min(MOST_EXCUSED * weight);
+        (
+            (1.0 - agreement / expected.max(f32::MIN_POSITIVE)).max(0.0),
+            equations,
+            (1 << frame_level) as f32,
+        )
+    }
+
     /// The pose near `pose` that suits this level's edges best, and its distance.
     #[cfg_attr(on_demand, inline)]
     pub(super) fn fit(
@@ -45,21 +73,10 @@ impl Part<'_> {
         level: usize,
         effort: Effort,
     ) -> (Pose, f32) {
-        let (backend, [level, frame_level]) = (Backend::current(), self.levels(level, pose));
-        let (pixel, mut distance) = ((1 << frame_level) as f32, 1.0);
-        let batches = self.edges[level].iter().take(effort.batches).map(Edges::from);
-        let weight: f32 = batches.clone().flat_map(|edges| edges.weights).sum();
+        let mut distance = 1.0;
         for _ in 0..effort.rounds {
-            let (motion, mut equations) = (pose.motion(frame_level), Equations::default());
-            let (mut agreement, mut outside) = (0.0, 0.0);
-            for edges in batches.clone() {
-                let found = probe(backend, frame.level(frame_level), edges, motion);
-                let sums =
-                    add_equations(backend, edges, motion, &found, effort.tolerance, &mut equations);
-                (agreement, outside) = (agreement + sums[0], outside + sums[1]);
-            }
-            let expected = weight - EXCUSED * outside.min(MOST_EXCUSED * weight);
-            distance = (1.0 - agreement / expected.max(f32::MIN_POSITIVE)).max(0.0);
+            let (equations, pixel);
+            (distance, equations, pixel) = self.measure(frame, pose, level, effort);
             let next = self.poses.advance(pose, equations, pixel);
             let swing =
                 (next.radians - pose.radians).abs() * pose.scale + (next.scale - pose.scale).abs();
@@ -71,6 +88,24 @@ impl Part<'_> {
             }
         }
         (pose, distance)
+    }
+
+    /// The best pose along the motion that the edges resist least. A part with one long edge, or a
+    /// ring, may have slid along that with most of its edges still in place.
+    #[cfg_attr(on_demand, inline)]
+    pub(super) fn slide(&self, frame: &Pyramid, pose: Pose) -> (Pose, f32) {
+        let (distance, equations, pixel) =
+            self.measure(frame, pose, self.decisive, Effort::DECISIVE);
+        let motion = self.poses.loosest(equations, pose.scale * self.spread.usual_radius / pixel);
+        let mut best = (pose, distance);
+        for pixels in [2.0, -2.0, 4.0, -4.0, 6.5, -6.5, 9.0, -9.0] {
+            let start = self.poses.moved(pose, motion.map(|part| pixels * part), pixel);
+            let fitted = self.fit(frame, start, self.decisive, Effort::DECISIVE);
+            if fitted.1 < best.1 {
+                best = fitted;
+            }
+        }
+        best
     }
 
     /// The pose by all points of the finest level at which the frame still resembles the part.

@@ -71,9 +71,7 @@ impl Poses {
     /// `pose` after the motion that solves `equations`, whose pixels are `pixel` of the frame's.
     #[cfg_attr(on_demand, inline)]
     pub(super) fn advance(self, pose: Pose, mut equations: Equations, pixel: f32) -> Pose {
-        let [first, last] = self.degrees.map(f32::to_radians);
-        let ranges =
-            [if self.is_full_turn() { [f32::MIN, f32::MAX] } else { [first, last] }, self.scales];
+        let ranges = self.ranges();
         // A value that presses against its limit is held there, so that the others make up for it.
         let free = solve(equations);
         for (index, value) in [pose.radians, pose.scale].into_iter().enumerate() {
@@ -82,7 +80,43 @@ impl Poses {
                 equations[2 + index][2 + index] = f32::MAX;
             }
         }
-        let [right, down, turn, growth] = solve(equations);
+        self.moved(pose, solve(equations), pixel)
+    }
+
+    /// The motion that `equations` resist least, by inverse iteration. It moves a point that is `arm`
+    /// pixels from the anchor by about one.
+    #[cfg_attr(on_demand, inline)]
+    pub(super) fn loosest(self, mut equations: Equations, arm: f32) -> [f32; 4] {
+        for (index, [low, high]) in self.ranges().into_iter().enumerate() {
+            if low == high {
+                equations[2 + index][2 + index] = f32::MAX;
+            }
+        }
+        let (arms, mut motion) = ([1.0, 1.0, arm, arm], [0.6, 0.4, 0.5 / arm, 0.45 / arm]);
+        for _ in 0..4 {
+            (0..4).for_each(|row| equations[row][4] = motion[row] * arms[row] * arms[row]);
+            motion = solve(equations);
+            let squares = motion.iter().zip(arms).map(|(part, arm)| part * arm * part * arm);
+            let length = libm::sqrtf(squares.sum()).max(f32::MIN_POSITIVE);
+            motion = motion.map(|part| part / length);
+        }
+        motion
+    }
+
+    /// The limits of the angle in radians, and of the scale.
+    fn ranges(self) -> [[f32; 2]; 2] {
+        let radians = self.degrees.map(f32::to_radians);
+        [if self.is_full_turn() { [f32::MIN, f32::MAX] } else { radians }, self.scales]
+    }
+
+    /// `pose` after a motion as in [`Equations`], as far as the ranges allow.
+    pub(super) fn moved(
+        self,
+        pose: Pose,
+        [right, down, turn, growth]: [f32; 4],
+        pixel: f32,
+    ) -> Pose {
+        let ranges = self.ranges();
         Pose {
             x: pose.x + pixel * right,
             y: pose.y + pixel * down,

@@ -34,7 +34,8 @@ impl Point {
     }
 
     fn store(self) -> StoredPoint {
-        let Self { at: [x, y], normal: [normal_x, normal_y], slope, bend, appeal, clearance } = self;
+        let Self { at: [x, y], normal: [normal_x, normal_y], slope, bend, appeal, clearance } =
+            self;
         [x, y, normal_x, normal_y, slope, bend, appeal, clearance]
     }
 }
@@ -122,7 +123,14 @@ fn survey<'r>(
             if is_edge && is_shown && depth >= BRINK {
                 let trust = if depth < RIM { 0.5 } else { 1.0 };
                 let (slope, bend) = (trust * found.slopes[i], trust * found.bends[i]);
-                let point = Point { at, normal, slope, bend, appeal: sqrt(sqrt(slope * bend)), clearance: 1e12 };
+                let point = Point {
+                    at,
+                    normal,
+                    slope,
+                    bend,
+                    appeal: sqrt(sqrt(slope * bend)),
+                    clearance: 1e12,
+                };
                 let best = &mut best[y / side * width.div_ceil(side) + x / side];
                 if point.appeal > Point::load(best).appeal {
                     *best = point.store();

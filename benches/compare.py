@@ -13,10 +13,11 @@ from pathlib import Path
 
 import peers  # First, as it keeps the libraries to one thread.
 
+import find
 import locate
 
 # These workloads give both sides the same files. Each module has a benchmark program of its name.
-ON_FILES = {workload: module for module in (locate,) for workload in module.WORKLOADS}
+ON_FILES = {workload: module for module in (find, locate,) for workload in module.WORKLOADS}
 WORKLOADS = [*peers.WORKLOADS, *ON_FILES]
 
 

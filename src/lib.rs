@@ -74,6 +74,8 @@ pub mod format;
 
 pub mod recognise;
 
+pub mod scene;
+
 #[cfg(feature = "alloc")]
 pub mod host;
 

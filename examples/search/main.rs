@@ -1,5 +1,7 @@
 //! Finds a template in a picture.
 
+#[path = "../support/drawing.rs"]
+mod drawing;
 mod exact;
 #[path = "../support/exit.rs"]
 mod exit;
@@ -11,6 +13,7 @@ mod picture;
 mod pictures;
 #[cfg(test)]
 mod tests;
+#[path = "../support/values.rs"]
 mod values;
 
 use std::io::{self, BufWriter, Write};
@@ -141,11 +144,11 @@ impl Arguments {
         }
 
         if let Some((file, path)) = draw {
-            let outlines = found.iter().map(|each| each.outline);
-            file.write(&pictures::encode(pictures::with_outlines(image, outlines), path)?)?;
+            let outlines = found.iter().map(|each| (each.outline, ""));
+            file.write(&drawing::encode(drawing::marked(image, outlines), path)?)?;
         }
         if let Some(((file, path), distances)) = map.zip(distances) {
-            file.write(&pictures::encode(pictures::from_distances(&distances), path)?)?;
+            file.write(&drawing::encode(pictures::from_distances(&distances), path)?)?;
         }
         found.iter().try_for_each(|each| writeln!(out, "{}", each.line))?;
         Ok(out.flush()?)

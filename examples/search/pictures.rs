@@ -1,18 +1,15 @@
-//! Pictures in and out.
+//! Pictures as maps, and a map as a picture.
 
-use std::io::Cursor;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
-use image::{DynamicImage, GenericImageView, GrayImage, ImageFormat, Rgb, RgbaImage, imageops};
+use anyhow::{Result, ensure};
+use image::{DynamicImage, GenericImageView, GrayImage, RgbaImage, imageops};
 use ventral::Shape;
 use ventral::host::MapBuf;
 
 use crate::picture;
 
 const MAX_MEGABYTES: u64 = 200;
-const OUTLINE_COLOUR: Rgb<u8> = Rgb([255, 40, 40]);
 
 /// The pictures as a viewer shows them: turned upright as their camera says.
 pub fn read<const N: usize>(paths: [&Path; N]) -> Result<[DynamicImage; N]> {
@@ -101,29 +98,6 @@ pub fn mask(template: &DynamicImage, path: Option<&Path>) -> Result<MapBuf<u8>> 
     })?)
 }
 
-/// `image` with a line around each outline, given as the x and y of its corners.
-pub fn with_outlines(
-    image: DynamicImage,
-    outlines: impl Iterator<Item = [[f32; 2]; 4]>,
-) -> DynamicImage {
-    let mut image = image.into_rgb8();
-    let thickness = 1 + image.width().max(image.height()) / 1000;
-    for corners in outlines {
-        for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-            let steps = (to[0] - from[0]).abs().max((to[1] - from[1]).abs()).ceil().max(1.0);
-            for step in 0..=steps as u32 {
-                let [x, y] = [0, 1].map(|axis| {
-                    let along = from[axis] + (to[axis] - from[axis]) * step as f32 / steps;
-                    along.round() as i64 - i64::from(thickness / 2)
-                });
-                let dot = image::RgbImage::from_pixel(thickness, thickness, OUTLINE_COLOUR);
-                imageops::replace(&mut image, &dot, x, y);
-            }
-        }
-    }
-    image.into()
-}
-
 /// The least distance in white and the greatest in black.
 pub fn from_distances(map: &MapBuf<f32>) -> DynamicImage {
     let (Shape { height, width, .. }, distances) = (map.shape(), map.as_slice());
@@ -134,31 +108,4 @@ pub fn from_distances(map: &MapBuf<f32>) -> DynamicImage {
             .into()
     });
     picture.into()
-}
-
-/// The bytes of a file in the format that `path` names.
-pub fn encode(image: DynamicImage, path: &Path) -> Result<Vec<u8>> {
-    let mut file = Cursor::new(Vec::new());
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    // Left to itself, the encoder writes PAM under all of these names.
-    let netpbm = |subtype: fn(_) -> PnmSubtype, file| {
-        PnmEncoder::new(file).with_subtype(subtype(SampleEncoding::Binary))
-    };
-    match extension.to_str() {
-        Some("pbm") => {
-            let mut bits = image.into_luma8();
-            bits.iter_mut().for_each(|level| *level /= 128);
-            bits.write_with_encoder(netpbm(PnmSubtype::Bitmap, &mut file))
-        }
-        Some("pgm") => {
-            image.into_luma8().write_with_encoder(netpbm(PnmSubtype::Graymap, &mut file))
-        }
-        Some("ppm" | "pnm") => {
-            image.into_rgb8().write_with_encoder(netpbm(PnmSubtype::Pixmap, &mut file))
-        }
-        _ => ImageFormat::from_path(path)
-            .and_then(|format| image.into_rgb8().write_to(&mut file, format)),
-    }
-    .with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(file.into_inner())
 }

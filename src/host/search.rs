@@ -1,10 +1,12 @@
-//! Template search in one call.
+//! Searching a frame in one call.
 
 use alloc::vec::Vec;
 
 use super::{MapBuf, zeroed};
 use crate::error::Result;
 use crate::map::AsMap;
+use crate::prepare::Frame;
+use crate::scene::{Finder, Thing};
 use crate::search::{Location, Match, Measure, Part, Pattern, Poses, Search};
 
 /// The best `most` places of `template` in `frame` that do not overlap, best first.
@@ -84,12 +86,24 @@ impl Part<'_> {
     }
 }
 
+impl<'a> Finder<'a> {
+    /// [`find`](Self::find) on the heap, for all things.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find).
+    #[cfg_attr(on_demand, inline)]
+    pub fn things(&self, frame: &Frame) -> Result<Vec<Thing<'a>>> {
+        let mut scratch = zeroed(self.scratch_bytes_for(frame)?)?;
+        growing(usize::MAX, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
+    }
+}
+
 /// What `fill` puts into a room that grows until some is left, or it holds `most`.
 fn growing<T: Clone + Default>(
     most: usize,
     mut fill: impl FnMut(&mut [T]) -> Result<usize>,
 ) -> Result<Vec<T>> {
-    const FIRST: usize = 1 << 14;
+    const FIRST: usize = 1 << 12;
     let mut room = Vec::new();
     loop {
         room.resize(most.min(FIRST.max(16 * room.len())), T::default());

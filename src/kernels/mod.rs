@@ -57,5 +57,6 @@ pub(crate) mod scan;
 // For one caller each.
 pub(crate) mod elastic;
 pub(crate) mod overlay;
+pub(crate) mod ridge;
 pub(crate) mod search;
 pub(crate) mod sieve;

@@ -32,6 +32,7 @@ pub use needs_memory::NeedsMemory;
 pub use preset::{AnyAngle, BATCH, Describe, Distances, Drawing, FARTHEST, Measure, Preset};
 #[cfg(feature = "std")]
 pub(crate) use presets::Fitted;
+pub(crate) use presets::photo_cells;
 pub use presets::{Large, Literal, Photo, Standard, Text, Tiny};
 pub use ranking::{Candidate, Confidence, Ranking};
 pub use recogniser::{Example, Recogniser};

@@ -14,6 +14,7 @@ pub(crate) use fitted::Fitted;
 pub use large::Large;
 pub use literal::Literal;
 pub use photo::Photo;
+pub(crate) use photo::cells as photo_cells;
 pub use standard::Standard;
 pub use text::Text;
 pub use tiny::Tiny;

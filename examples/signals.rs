@@ -1,73 +1,52 @@
-//! Tells gestures apart in three-axis accelerometer recordings of any length, from one example each.
-//!
-//! The recordings are simulated. Each is a map of 1 x samples x 3, so the layers that read text
-//! and pictures read it too.
+//! Learns spoken words from three recordings each, then listens for them in a stream.
 
-#[path = "support/exit.rs"]
-mod exit;
+#[path = "support/recording/mod.rs"]
+#[allow(dead_code, unused_imports)]
+mod recording;
 
-use std::io::{self, Write};
-use std::process::ExitCode;
+use std::io::{Write, stdout};
+use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::Parser;
-use ventral::classify::Store;
-use ventral::host::{BankBuf, MapBuf};
-use ventral::sequence::Parts;
-use ventral::templates::draw_patch;
-use ventral::{Encoder, Global, L2, Layer, Min, Random, Result, Shape};
+use recording::Recording;
+use ventral::{Audio, Recogniser, Sound, Stream};
 
-const GESTURES: [&str; 4] = ["shake", "nod", "shake then nod", "nod then shake"];
-const TEMPLATES: usize = 32;
-const WINDOW: usize = 12;
-const HALVES: usize = 2;
+const WORDS: [&str; 4] = ["zero", "one", "two", "three"];
+const RATE: u32 = 8_000;
 
-/// Shaking swings along x and nodding along y, at a random pace; gravity pulls along z.
-fn record(gesture: &str, random: &mut Random) -> Result<MapBuf<f32>> {
-    let (samples, pace) = (120 + random.below(120), 0.4 + 0.2 * random.uniform());
-    MapBuf::from_fn(Shape::new(1, samples, 3), |_, time, axis| {
-        let shaking = if 2 * time < samples {
-            gesture.starts_with("shake")
-        } else {
-            gesture.ends_with("shake")
-        };
-        let swing = (pace * time as f32).sin();
-        (if shaking { [swing, 0.0, 1.0] } else { [0.0, swing, 1.0] })[axis] + 0.1 * random.normal()
-    })
-}
-
-/// Tells simulated gestures apart in accelerometer recordings, from one example each.
+/// Learns four spoken words from three recordings each, then listens for them in a stream.
 #[derive(Parser)]
 struct Arguments;
 
-fn main() -> ExitCode {
-    Arguments::parse();
-    exit::code(run())
+fn samples(part: &str, word: &str, take: usize) -> Result<Vec<f32>> {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("examples/data/spoken");
+    Ok(Recording::read(&folder.join(format!("{part}/{word}/{take:02}.wav")))?.samples)
 }
 
-fn run() -> anyhow::Result<()> {
-    let random = &mut Random::new(0);
-    let examples =
-        GESTURES.iter().map(|gesture| record(gesture, random)).collect::<Result<Vec<_>>>()?;
-
-    // How close each half of a recording comes to each of some snippets of the examples.
-    let snippets = (0..TEMPLATES).map(|_| draw_patch(&examples, 1, WINDOW, random));
-    let bank = BankBuf::pack(&snippets.collect::<Result<Vec<_>>>()?)?;
-    let encoder = Parts::new(Layer::new(bank, L2).pool(Min, Global), HALVES, WINDOW);
-    let mut scratch = vec![0; encoder.scratch_bytes(Shape::new(1, 240, 3))?];
-    let mut features = [0.0f32; HALVES * TEMPLATES];
-
-    let mut store = Store::<f32, { HALVES * TEMPLATES }, 4, &str>::new();
-    for (gesture, example) in GESTURES.into_iter().zip(&examples) {
-        encoder.apply(example, &mut features, &mut scratch)?;
-        store.insert(&features, gesture)?;
+fn main() -> Result<()> {
+    Arguments::parse();
+    let mut words = Recogniser::<Sound>::new().on_heap();
+    let mut scratch = [0; Recogniser::<Sound>::SCRATCH_BYTES];
+    for (word, take) in WORDS.into_iter().flat_map(|word| [0, 1, 2].map(|take| (word, take))) {
+        words.learn(&Audio::new(&samples("train", word, take)?, RATE), word, &mut scratch)?;
     }
-    for gesture in GESTURES {
-        let mut right = 0;
-        for _ in 0..100 {
-            encoder.apply(&record(gesture, random)?, &mut features, &mut scratch)?;
-            right += usize::from(store.classify::<1>(&features, L2)? == Some(&gesture));
+
+    // Other recordings of the words, half a second apart, stand in for a microphone.
+    let mut microphone = Vec::new();
+    for (take, word) in [4, 5].into_iter().flat_map(|take| WORDS.map(|word| (take, word))) {
+        microphone.extend(samples("test", word, take)?.into_iter().chain([0.0; RATE as usize / 2]));
+    }
+    writeln!(stdout(), "said: {}, twice", WORDS.join(", "))?;
+
+    let mut memory = [0; Stream::<Sound>::memory_bytes(RATE, 1000)];
+    let (mut stream, mut events) = (Stream::of_sound(&words, RATE, &mut memory)?, Vec::new());
+    for block in microphone.chunks(64) {
+        stream.push(block, |event| events.push(event))?;
+        for event in events.drain(..) {
+            let [start, end] = [event.start, event.end].map(|at| at as f64 / f64::from(RATE));
+            writeln!(stdout(), "{start:.2} to {end:.2} s: {} ({})", event.label, event.confidence)?;
         }
-        writeln!(io::stdout(), "{gesture}: {right} of 100 recognised")?;
     }
     Ok(())
 }

@@ -74,6 +74,10 @@ pub mod format;
 
 pub mod recognise;
 
+pub mod recording;
+
+pub mod stream;
+
 pub mod scene;
 
 #[cfg(feature = "alloc")]
@@ -92,7 +96,9 @@ pub use map::{AsMap, AsMapMut, Map, MapMut, MapView, Shape};
 pub use metric::{L1, L2, LInf, Lp, Metric, Weighted};
 pub use random::Random;
 pub use recognise::{Recogniser, Standard, Tiny};
+pub use recording::{Audio, Signal, Sound};
 pub use simd::Backend;
+pub use stream::Stream;
 pub use templates::{Bank, BankShape, Templates};
 
 #[cfg(doctest)]

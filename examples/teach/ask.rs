@@ -21,7 +21,7 @@ use crate::{ModelPath, note};
 struct Judge {
     #[command(flatten)]
     path: ModelPath,
-    /// Answers `unknown` for a picture that is unlike everything taught
+    /// Answers `unknown` for an input that is unlike everything taught
     #[arg(long)]
     reject: bool,
 }
@@ -38,10 +38,10 @@ impl Judge {
         })
     }
 
-    /// The label, or `None` for unknown. A blank picture matches nothing, so the first class wins the tie.
+    /// The label, or `None` for unknown. A blank input matches nothing, so the first class wins the tie.
     fn answer(&self, model: &dyn Model, ranking: &Ranking) -> Result<Option<String>> {
         if ranking.best().is_none() {
-            note("a picture is blank, so it matches nothing");
+            note("an input is blank, so it matches nothing");
         }
         let label = match ranking.best() {
             _ if self.reject => ranking.known().map(|known| known.label),
@@ -56,16 +56,16 @@ impl Judge {
 pub struct Classify {
     #[command(flatten)]
     judge: Judge,
-    /// The pictures
-    #[arg(value_name = "IMAGE", required = true)]
-    images: Vec<PathBuf>,
+    /// Pictures, or recordings in CSV or WAV files
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
 }
 
 impl Classify {
     pub fn run(&self, out: &mut dyn Write) -> Result<()> {
         self.judge.with_model(|model| {
             let mut failures = 0;
-            for path in &self.images {
+            for path in &self.inputs {
                 let answer = |input| {
                     let ranking = model
                         .classify(&input)
@@ -90,8 +90,8 @@ impl Classify {
             }
             ensure!(
                 failures == 0,
-                "{failures} of {} pictures could not be classified",
-                self.images.len()
+                "{failures} of {} files could not be classified",
+                self.inputs.len()
             );
             Ok(())
         })
@@ -100,7 +100,7 @@ impl Classify {
 
 #[derive(Args)]
 pub struct Evaluate {
-    /// A folder with one sub-folder of pictures per class
+    /// A folder with one sub-folder of pictures or recordings per class
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]
@@ -164,7 +164,7 @@ pub fn info(path: &Path, out: &mut dyn Write) -> Result<()> {
         let rows = [
             ("flash for the model, besides the code".to_owned(), header.file_bytes),
             (
-                "RAM to classify, at most, besides the frame and the stack".to_owned(),
+                "RAM to classify, at most, besides the input and the stack".to_owned(),
                 model.scratch_bytes(),
             ),
             (format!("further RAM to learn {MORE} more examples"), model.memory_bytes(MORE)),

@@ -1,11 +1,13 @@
 //! Which preset suits some examples.
 
 use clap::ValueEnum;
+use ventral::Sound;
 use ventral::prepare::shows_a_symbol;
 use ventral::recognise::Photo;
 
 use crate::folders::Labelled;
 use crate::input::Input;
+use crate::recording::{Format, Sensor};
 
 /// The most files that are looked at.
 const SAMPLED: usize = 40;
@@ -20,19 +22,27 @@ pub enum Choice {
     StandardF32,
     /// For symbols on small chips; it wants dozens of examples of each class
     Tiny,
+    /// For sensors' recordings in CSV files: gestures, activities, vibrations
+    Signal,
+    /// For WAV files: words, other short sounds, machines
+    Sound,
 }
 
 /// What some of the examples are like.
+#[derive(Default)]
 pub struct Survey {
     symbols: usize,
     /// The height and width of each picture.
     sizes: Vec<[usize; 2]>,
+    sensors: Vec<Sensor>,
+    /// The rate of each sound.
+    rates: Vec<u32>,
 }
 
 impl Survey {
     /// Files that cannot be read are named later, when they are learnt.
     pub fn of(files: &[Labelled]) -> Self {
-        let mut survey = Self { symbols: 0, sizes: Vec::new() };
+        let mut survey = Self::default();
         // Every few files first, so that all classes are seen; the others stand in for unusable ones.
         let step = files.len().div_ceil(SAMPLED).max(1);
         let spread = (0..step).flat_map(|first| files.iter().skip(first).step_by(step));
@@ -43,6 +53,10 @@ impl Survey {
                     survey.symbols += usize::from(picture.symbol().is_ok_and(shows_a_symbol));
                     survey.sizes.push(picture.size());
                 }
+                Input::Recording(recording) => match recording.format {
+                    Format::Sensor(sensor) => survey.sensors.push(sensor),
+                    Format::Sound(rate) => survey.rates.push(rate),
+                },
             }
         }
         survey
@@ -51,6 +65,16 @@ impl Survey {
     /// The preset, and a sentence that says which and why.
     pub fn choice(&self) -> (Choice, String) {
         let (symbols, seen) = (self.symbols, self.sizes.len());
+        let (tables, sounds) = (self.sensors.len(), self.rates.len());
+        if sounds > seen && sounds >= tables {
+            return (Choice::Sound, "Preset sound: the examples are WAV files.".to_owned());
+        } else if let Some(sensor) = self.sensor().filter(|_| tables > seen) {
+            let channels = sensor.describe();
+            return (
+                Choice::Signal,
+                format!("Preset signal: the examples are tables of {channels}."),
+            );
+        }
         let symbol = "one symbol on a plain background";
         match 4 * symbols >= 3 * seen {
             true => (
@@ -67,6 +91,19 @@ impl Survey {
                 )
             }
         }
+    }
+
+    /// The first table that has the commonest channels, with names if any has them.
+    pub fn sensor(&self) -> Option<&Sensor> {
+        let alike = |one: &Sensor| {
+            self.sensors.iter().filter(|other| other.channels == one.channels).count()
+        };
+        self.sensors.iter().rev().max_by_key(|one| (alike(one), one.channels, one.names.is_some()))
+    }
+
+    /// For the lowest rate. One that is out of range is named when its file is learnt.
+    pub fn sound(&self) -> Sound {
+        self.rates.iter().min().and_then(|rate| Sound::for_rate(*rate).ok()).unwrap_or_default()
     }
 
     /// For examples of the median size.

@@ -174,7 +174,7 @@ fn a_class_without_a_picture_is_named() {
     teach(&folder, "learn @/classes --model @/model").unwrap();
     let notes = take_notes();
     assert!(notes.contains("skipped: the class \"empty\" has no files"), "{notes}");
-    assert!(notes.contains("skipped: the class \"up\" has no usable picture"), "{notes}");
+    assert!(notes.contains("skipped: the class \"up\" has no usable file"), "{notes}");
 }
 
 #[cfg(unix)]

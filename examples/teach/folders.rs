@@ -1,13 +1,13 @@
 //! Folders of inputs, as people have them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::input::Input;
+use crate::input::{Input, Kind, Mixed};
 use crate::{labels, note};
 
 /// A file and the class that it is said to show, which is empty for a counter-example.
@@ -66,7 +66,7 @@ pub fn labelled_files(folder: &Path, other: Option<&Path>) -> Result<Vec<Labelle
     }
     ensure!(
         !files.is_empty(),
-        "{} has no sub-folders with files; make one sub-folder of pictures per class",
+        "{} has no sub-folders with files; make one sub-folder of pictures or recordings per class",
         folder.display()
     );
     for file in &files {
@@ -77,14 +77,20 @@ pub fn labelled_files(folder: &Path, other: Option<&Path>) -> Result<Vec<Labelle
 }
 
 /// Hands `take` each file and what it holds. Stray, broken and blank files are named and skipped.
+/// So are those of another kind than the model's, unless their class has nothing else.
 pub fn for_each<'f>(
     files: &'f [Labelled],
     mut take: impl FnMut(&'f Labelled, Input) -> Result<()>,
 ) -> Result<()> {
     let bar = ProgressBar::new(files.len() as u64).with_finish(ProgressFinish::AndClear);
     let mut unseen: BTreeSet<_> = files.iter().map(|file| &file.label).collect();
-    let classes = unseen.len();
+    let (classes, mut mixed) = (unseen.len(), BTreeMap::new());
     for file in bar.wrap_iter(files.iter()) {
+        let blank = match Kind::of(&file.path) {
+            Kind::Picture => "is blank, or has only noise or uneven light",
+            Kind::Table => "is blank: none of its channels changes",
+            Kind::Sound => "is silent",
+        };
         let outcome = match Input::read(&file.path) {
             Ok(input) if input.is_blank() => Err(ventral::Error::Blank.into()),
             Ok(input) => take(file, input),
@@ -97,22 +103,25 @@ pub fn for_each<'f>(
         match outcome {
             Ok(()) => _ = unseen.remove(&file.label),
             Err(error) if error.downcast_ref() == Some(&ventral::Error::Blank) => {
-                bar.suspend(|| {
-                    note(format!("skipped: {path} is blank, or has only noise or uneven light"))
-                });
+                bar.suspend(|| note(format!("skipped: {path} {blank}")));
+            }
+            Err(error) if error.is::<Mixed>() => {
+                bar.suspend(|| note(format!("skipped: {path}: {error}")));
+                mixed.entry(&file.label).or_insert(error.context(format!("cannot use {path}")));
             }
             Err(error) => return Err(error.context(format!("cannot use {path}"))),
         }
     }
+    unseen.iter().find_map(|label| mixed.remove(label)).map_or(Ok(()), Err)?;
     // Counter-examples that show nothing are unknown without being taught.
     unseen.retain(|label| !label.is_empty());
     ensure!(
         unseen.len() < classes,
-        "none of the {} files is a picture that shows something",
+        "none of the {} files is a picture or a recording with something in it",
         files.len()
     );
     for label in unseen {
-        note(format!("skipped: the class {label:?} has no usable picture"));
+        note(format!("skipped: the class {label:?} has no usable file"));
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! The kinds of input, and how each preset takes them.
 
+use std::ffi::OsStr;
+use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,20 +11,79 @@ use ventral::prepare::{Frame, Preparation};
 use ventral::recognise::{Large, Literal, Photo, Preset, Standard, Tiny};
 
 use crate::pictures::{LONGEST_SIDE, Picture};
+use crate::recording::{Format, Recording};
+use crate::recordings;
 
 /// What one file holds.
 pub enum Input {
     Picture(Picture),
+    Recording(Recording),
 }
+
+/// A model takes inputs of one kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Picture,
+    Table,
+    Sound,
+}
+
+impl Kind {
+    /// By a file's name. A picture's format is told from its content, so all else may be one.
+    pub fn of(path: &Path) -> Self {
+        match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
+            Some("wav") => Self::Sound,
+            Some("csv" | "tsv" | "txt" | "dat" | "log") => Self::Table,
+            _ => Self::Picture,
+        }
+    }
+
+    pub fn given_to(self, wanted: Self) -> anyhow::Error {
+        Mixed { found: self, wanted }.into()
+    }
+}
+
+/// An input of another kind than the model's.
+#[derive(Debug)]
+pub struct Mixed {
+    found: Kind,
+    wanted: Kind,
+}
+
+impl fmt::Display for Mixed {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let found =
+            ["a picture", "a sensor's recording", "a recording of sound"][self.found as usize];
+        let wanted = ["pictures", "sensors' recordings (CSV)", "recordings of sound (WAV)"];
+        let wanted = wanted[self.wanted as usize];
+        write!(formatter, "it is {found}, and the examples are {wanted}; a model cannot mix them")
+    }
+}
+
+impl std::error::Error for Mixed {}
 
 impl Input {
     pub fn read(path: &Path) -> Result<Self> {
-        Picture::read(path, LONGEST_SIDE).map(Self::Picture)
+        match Kind::of(path) {
+            Kind::Picture => Picture::read(path, LONGEST_SIDE).map(Self::Picture),
+            Kind::Table | Kind::Sound => Recording::read(path).map(Self::Recording),
+        }
     }
 
     pub fn picture(&self) -> Result<&Picture> {
         match self {
             Self::Picture(picture) => Ok(picture),
+            Self::Recording(recording) => Err(match recording.format {
+                Format::Sensor(_) => Kind::Table.given_to(Kind::Picture),
+                Format::Sound(_) => Kind::Sound.given_to(Kind::Picture),
+            }),
+        }
+    }
+
+    pub fn recording(&self, wanted: Kind) -> Result<&Recording> {
+        match self {
+            Self::Picture(_) => Err(Kind::Picture.given_to(wanted)),
+            Self::Recording(recording) => Ok(recording),
         }
     }
 
@@ -30,6 +91,7 @@ impl Input {
     pub fn is_blank(&self) -> bool {
         match self {
             Self::Picture(picture) => picture.is_flat(),
+            Self::Recording(_) => false,
         }
     }
 
@@ -37,6 +99,7 @@ impl Input {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Picture(picture) => 4 * picture.grey.len(),
+            Self::Recording(recording) => size_of_val(&*recording.samples),
         }
     }
 
@@ -44,6 +107,7 @@ impl Input {
     pub fn thumbnail(&self, side: u32) -> DynamicImage {
         match self {
             Self::Picture(picture) => picture.thumbnail(side),
+            Self::Recording(recording) => recordings::plot(recording, side),
         }
     }
 }

@@ -17,11 +17,12 @@ use crate::folders::{self, Labelled};
 use crate::input::Input;
 use crate::labels::{check_teachable, normal};
 use crate::model::{self, Model};
+use crate::recordings::signal_for;
 use crate::{ModelPath, note};
 
 #[derive(Args)]
 pub struct Learn {
-    /// A folder with one sub-folder of pictures per class; a sub-folder's name is its label
+    /// A folder with one sub-folder of pictures or recordings per class; a sub-folder's name is its label
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]
@@ -71,14 +72,19 @@ impl Learn {
         });
         let is_standard = matches!(preset, Choice::Standard | Choice::StandardF32);
         ensure!(is_standard || self.ink.is_none(), "--ink is for the standard preset");
-        let mut model: Box<dyn Model> = match preset {
+        let turns = is_standard || preset == Choice::Photo;
+        ensure!(turns || !self.any_angle, "--any-angle is for the photo and standard presets");
+        let mut names = String::new();
+        let mut model: Box<dyn Model + '_> = match preset {
             Choice::Photo => Box::new(self.configured(Recogniser::from_preset(survey.photo()))),
             Choice::Standard => Box::new(self.configured(Recogniser::<Standard>::new())),
             Choice::StandardF32 => Box::new(self.configured(Recogniser::<Standard<f32>>::new())),
-            Choice::Tiny => {
-                ensure!(!self.any_angle, "--any-angle is for the photo and standard presets");
-                return fit(&files, &others, to);
+            Choice::Tiny => return fit(&files, &others, to),
+            Choice::Signal => {
+                let sensor = survey.sensor().context("the signal preset takes CSV files")?;
+                Box::new(Recogniser::from_preset(signal_for(sensor, &mut names)?).on_heap())
             }
+            Choice::Sound => Box::new(Recogniser::from_preset(survey.sound()).on_heap()),
         };
         let mut learnt = Learnt::default();
         teach(&mut *model, &each_class_first(files), |file, input| learnt.push(&file.path, input))?;
@@ -179,12 +185,12 @@ fn fit(files: &[Labelled], others: &[Labelled], to: Destination) -> Result<()> {
 
 #[derive(Args)]
 pub struct Add {
-    /// Folders with one sub-folder of pictures per class; with --label, pictures
+    /// Folders with one sub-folder of files per class; with --label, files
     #[arg(value_name = "PATH", required_unless_present = "other")]
     sources: Vec<PathBuf>,
     #[command(flatten)]
     path: ModelPath,
-    /// The class that the pictures show
+    /// The class that the files belong to
     #[arg(long, value_name = "NAME")]
     label: Option<String>,
     #[command(flatten)]

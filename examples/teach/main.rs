@@ -1,4 +1,4 @@
-//! Teaches a recogniser classes from pictures, and asks it about others.
+//! Teaches a recogniser classes from pictures or recordings, and asks it about others.
 
 mod ask;
 mod choose;
@@ -9,6 +9,7 @@ mod estimate;
 mod exit;
 #[cfg(test)]
 mod file_tests;
+mod find;
 mod folders;
 mod input;
 mod labels;
@@ -21,6 +22,11 @@ mod photo_tests;
 #[path = "../support/picture.rs"]
 mod picture;
 mod pictures;
+#[path = "../support/recording/mod.rs"]
+mod recording;
+#[cfg(test)]
+mod recording_tests;
+mod recordings;
 mod report;
 #[cfg(test)]
 mod tests;
@@ -33,22 +39,27 @@ use anyhow::Result;
 use clap::{Args, Parser};
 use exit::note;
 
-/// Learns classes from a few pictures of each, and names the class of other pictures.
+/// Learns classes from a few pictures or recordings of each, and names the class of others.
 ///
 /// A picture is a crop of a photograph, or one symbol on a plain background, at any size and in any
 /// colours. It may be a PNG, JPEG, GIF, WebP, BMP, TIFF or PNM file.
+///
+/// A recording is a CSV file with a column for each of 1 to 12 sensors, or a WAV file.
 #[derive(Parser)]
 #[command(name = "teach")]
 enum Command {
-    /// Makes a model from one sub-folder of pictures per class; an old one is kept as FILE.bak
+    /// Makes a model from one sub-folder of files per class; an old one is kept as FILE.bak
     Learn(learn::Learn),
-    /// Adds pictures or classes to a model
+    /// Adds examples or classes to a model
     Add(learn::Add),
     /// Removes a class's examples from a model
     Forget(learn::Forget),
-    /// Prints each picture's path, best label and confidence, separated by tabs
+    /// Prints each input's path, best label and confidence, separated by tabs
     Classify(ask::Classify),
-    /// Prints the accuracy and the confusions on one sub-folder of pictures per class
+    /// Prints each event in long recordings: path, label, confidence, first and last sample, and
+    /// both in seconds where the rate is known
+    Find(find::Find),
+    /// Prints the accuracy and the confusions on one sub-folder of files per class
     Evaluate(ask::Evaluate),
     /// Prints what a model holds, and the flash and RAM that it needs
     Info(ModelPath),
@@ -68,6 +79,7 @@ impl Command {
             Self::Add(arguments) => arguments.run(),
             Self::Forget(arguments) => arguments.run(),
             Self::Classify(arguments) => arguments.run(out),
+            Self::Find(arguments) => arguments.run(out),
             Self::Evaluate(arguments) => arguments.run(out),
             Self::Info(path) => ask::info(&path.model, out),
         }

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use image::DynamicImage;
-use ventral::Recogniser;
 use ventral::format::Header;
 use ventral::host::ModelBuf;
 use ventral::recognise::{
     Describe, Example, Large, Literal, Photo, Preset, Ranking, Standard, Text, Tiny,
 };
+use ventral::{Recogniser, Signal, Sound};
 
 use crate::input::{Input, Reads, drawn};
 
@@ -116,18 +116,25 @@ where
     }
 
     fn memory_bytes(&self, more: usize) -> usize {
-        Self::memory_bytes(
-            self.examples().count() + more,
-            self.example_labels().map(str::len).max().unwrap_or(1),
-        )
+        let count = self.examples().count() + more;
+        let label_bytes = self.example_labels().map(str::len).max().unwrap_or(1);
+        // A model of few channels needs less than its preset's most.
+        let spare = P::FEATURE_BYTES - self.preset().feature_bytes();
+        Self::memory_bytes(count, label_bytes) - count * spare
     }
+}
+
+pub fn read(path: &Path) -> Result<ModelBuf> {
+    File::open(path).and_then(ModelBuf::read).with_context(|| cannot_open(path))
+}
+
+pub fn cannot_open(path: &Path) -> String {
+    format!("cannot open the model {}", path.display())
 }
 
 /// Opens the model in a file, for as long as `work` takes.
 pub fn with<R>(path: &Path, work: impl FnOnce(&mut dyn Model) -> Result<R>) -> Result<R> {
-    let context = || format!("cannot open the model {}", path.display());
-    let file = File::open(path).and_then(ModelBuf::read).with_context(context)?;
-    work(&mut *open(&file).with_context(context)?)
+    work(&mut *open(&read(path)?).with_context(|| cannot_open(path))?)
 }
 
 fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
@@ -144,6 +151,8 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
         (<Literal>::TAG, 4) => boxed::<Literal<f32>>(file),
         (<Literal>::TAG, _) => boxed::<Literal>(file),
         (Photo::TAG, _) => boxed::<Photo>(file),
+        (<Signal>::TAG, _) => boxed::<Signal>(file),
+        (Sound::TAG, _) => boxed::<Sound>(file),
         (Tiny::TAG, _) => boxed::<Tiny>(file),
         (Large::TAG, _) => boxed::<Large>(file),
         (<Text>::TAG, _) => bail!("it is a model of text or DNA, for `sequences --load`"),

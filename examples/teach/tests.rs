@@ -191,7 +191,10 @@ fn a_failure_names_its_cause_and_leaves_the_model() {
         ("info --model @/empty", "not a ventral model"),
         ("info --model @/classes/up/1.PNG", "not a ventral model"),
         ("learn @/missing --model @/model", "cannot read the folder"),
-        ("learn @/classes/up --model @/model", "one sub-folder of pictures per class"),
+        (
+            "learn @/classes/up --model @/model",
+            "one sub-folder of pictures or recordings per class",
+        ),
         ("learn @/classes --model @/missing/model", "folder does not exist"),
         ("add --model @/model --label x @/classes/up/1.PNG @/empty", "as a picture"),
         ("add --model @/model --label x @/huge.pgm", "512 MiB"),

@@ -60,3 +60,4 @@ pub(crate) mod overlay;
 pub(crate) mod ridge;
 pub(crate) mod search;
 pub(crate) mod sieve;
+pub(crate) mod warp;

@@ -342,13 +342,22 @@ impl<'a, S: Simd, const W: usize> Running<'a, S, W> {
             s.store_words(self.columns[x], &mut earlier[x * S::LANES..]);
         }
         let row = (y + 1).checked_sub(height)?;
-        let mut sum = s.zero();
-        for x in 0..PATCH - 1 {
-            sum = s.add_i32(sum, sums[x]);
-        }
-        for x in 0..W - PATCH + 1 {
-            let whole = s.add_i32(sum, sums[x + PATCH - 1]);
-            (sum, sums[x]) = (s.sub_i32(whole, sums[x]), whole);
+        // Two neighbouring patches share all but a column each, and the next two share pairs of those.
+        // A sliding sum takes as many steps, but each waits for the last.
+        let (columns, count) = (sums, W - PATCH + 1);
+        for first in 0..count.div_ceil(2) {
+            let (x, mut shared) = (2 * first, s.zero());
+            for pair in 0..(PATCH - 1) / 2 {
+                let at = x + 1 + 2 * pair;
+                shared = s.add_i32(shared, s.add_i32(columns[at], columns[at + 1]));
+            }
+            if PATCH.is_multiple_of(2) {
+                shared = s.add_i32(shared, columns[x + PATCH - 1]);
+            }
+            sums[x] = s.add_i32(shared, columns[x]);
+            if x + 1 < count {
+                sums[x + 1] = s.add_i32(shared, columns[x + PATCH]);
+            }
         }
         Some((row, sums))
     }

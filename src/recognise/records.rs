@@ -173,8 +173,9 @@ impl<'a> Record<'a> {
     /// The distances to another original, if either has stored them.
     #[inline]
     pub fn link(&self, other: &Self, measures: usize) -> Option<Distances> {
-        let [earlier, later] = if other.index < self.index { [other, self] } else { [self, other] };
-        let stored = later.links.get(earlier.index * measures..)?;
+        // Which is the later cannot be predicted.
+        let later = core::hint::select_unpredictable(other.index < self.index, self, other);
+        let stored = later.links.get(self.index.min(other.index) * measures..)?;
         if let (MOST_MEASURES, Some(&link)) = (measures, stored.first_chunk()) {
             return (link[0] != UNKNOWN).then(|| link.map(|near| FARTHEST.saturating_sub(near)));
         }

@@ -53,7 +53,9 @@ pub fn describe(frame: Frame, features: &mut [u8]) {
     } else {
         add([0.0; 2], TOTAL);
     }
-    for (feature, weight) in features.iter_mut().zip(histogram) {
+    features.fill(0);
+    for (feature, weight) in features.iter_mut().zip(histogram).filter(|(_, weight)| *weight > 0.0)
+    {
         *feature = (254.0 * sqrt(weight / TOTAL) + 0.5) as u8;
     }
 }

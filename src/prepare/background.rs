@@ -47,6 +47,7 @@ pub(super) struct Background {
 
 impl Background {
     /// `None` for a blank frame.
+    #[inline(always)]
     pub fn of(frame: &impl Surface, ink: Ink) -> Option<Self> {
         let (plane, mut residuals) = fit_border(frame, ink);
         let (darker, lighter) = extremes(frame, &plane);
@@ -82,6 +83,7 @@ impl Background {
 }
 
 /// The plane through most of the border's samples, and each sample's offset from it.
+#[inline(always)]
 fn fit_border(frame: &impl Surface, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
     let [width, height] = frame.size();
     let (right, bottom) = (width - 1, height - 1);
@@ -137,6 +139,7 @@ fn slope(opposite: &[i32], distance: usize) -> i32 {
 }
 
 /// How far the darkest pixel lies below the plane, and the lightest above it.
+#[inline(always)]
 fn extremes(frame: &impl Surface, plane: &Plane) -> (i32, i32) {
     let (mut darker, mut lighter) = (0, 0);
     frame.for_each_run(plane.run(), |x, y, pixels| {

@@ -116,7 +116,7 @@ pub(super) fn is_noise<S: Surface>(frame: &S, background: &Background, pose: &Po
 #[inline(never)]
 pub(super) fn is_shading<S: Surface>(frame: &S, background: &Background, pose: &Pose) -> bool {
     const STEPS: usize = 32;
-    if !pose.is_solid {
+    if !pose.is_solid(background) {
         return false;
     }
     let mut lines = [[0; STEPS]; 6];

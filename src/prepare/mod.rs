@@ -81,7 +81,7 @@ impl Preparation {
         frame: &(impl AsMap<Element = u8> + ?Sized),
         square: &mut [u8],
     ) -> Result<bool> {
-        self.apply_to_map(frame.view(), square)
+        self.apply_to_map::<true>(frame.view(), square)
     }
 
     /// As [`apply`](Self::apply), for a frame in any format.
@@ -102,24 +102,35 @@ impl Preparation {
         square: &mut [u8],
     ) -> Result<bool> {
         match frame.as_grey() {
-            Some(grey) => self.run(Grey::of(grey), keeps_shape, square),
-            None => self.run(frame, keeps_shape, square),
+            Some(grey) => self.run::<true>(Grey::of(grey), keeps_shape, square),
+            None => self.run::<true>(frame, keeps_shape, square),
         }
     }
 
-    fn apply_to_map(&self, frame: MapView<u8>, square: &mut [u8]) -> Result<bool> {
+    /// Without `TIDIES` all that differs from the background is ink, which saves 3 KB of flash.
+    pub(crate) fn apply_to_map<const TIDIES: bool>(
+        &self,
+        frame: MapView<u8>,
+        square: &mut [u8],
+    ) -> Result<bool> {
         let shape = frame.shape();
         shape.check()?;
         same("the frame's number of channels", 1, shape.channels)?;
         within("the frame's height or width", shape.height.max(shape.width), Self::MAX_FRAME_SIDE)?;
-        self.run(Grey::of(frame), false, square)
+        self.run::<TIDIES>(Grey::of(frame), false, square)
     }
 
-    fn run(&self, frame: impl Surface, keeps_shape: bool, square: &mut [u8]) -> Result<bool> {
+    fn run<const TIDIES: bool>(
+        &self,
+        frame: impl Surface,
+        keeps_shape: bool,
+        square: &mut [u8],
+    ) -> Result<bool> {
         let side = usize::from(self.side);
         self.check()?;
         same("the prepared square's length", side * side, square.len())?;
-        let Some((frame, background, mut pose)) = find_symbol(frame.inside(), self.ink) else {
+        let Some((frame, background, mut pose)) = find_symbol(frame.inside(), self.ink, TIDIES)
+        else {
             square.fill(0);
             return Ok(false);
         };
@@ -143,21 +154,29 @@ impl Preparation {
 
 /// The part of a frame that has no clutter, and the symbol in it.
 #[inline(always)]
-fn find_symbol<S: Surface>(mut frame: S, ink: Ink) -> Option<(S, Background, Pose)> {
-    let mut background = Background::of(&frame, ink)?;
-    if !background.is_plain()
+fn find_symbol<S: Surface>(mut frame: S, ink: Ink, tidies: bool) -> Option<(S, Background, Pose)> {
+    let mut background =
+        if tidies { background_of(&frame, ink) } else { Background::of(&frame, ink) }?;
+    if tidies
+        && !background.is_plain()
         && let Some(inner) = clutter::cut_off(&frame)
-        && let Some(behind) = Background::of(&inner, ink)
+        && let Some(behind) = background_of(&inner, ink)
         && 4 * behind.unevenness <= behind.peak
     {
         (frame, background) = (inner, behind);
     }
     let pose = Pose::of(&frame, &background)?;
     // A fixed polarity is for symbols that cover the border, as shading does.
-    let is_empty = !background.is_plain()
+    let is_empty = tidies
+        && !background.is_plain()
         && (clutter::is_noise(&frame, &background, &pose)
             || ink == Ink::Either && clutter::is_shading(&frame, &background, &pose));
     (!is_empty).then_some((frame, background, pose))
+}
+
+#[inline(never)]
+fn background_of(frame: &impl Surface, ink: Ink) -> Option<Background> {
+    Background::of(frame, ink)
 }
 
 /// Whether a frame shows one symbol on a plain background, as [`Preparation`] expects: anything on
@@ -165,7 +184,8 @@ fn find_symbol<S: Surface>(mut frame: S, ink: Ink) -> Option<(S, Background, Pos
 #[cfg_attr(on_demand, inline)]
 pub fn shows_a_symbol(frame: Frame) -> bool {
     let frame = frame.inside();
-    let Some(background) = Background::of(&frame, Ink::Either) else { return false };
-    let is_strokes = || Pose::of(&frame, &background).is_some_and(|pose| !pose.is_solid);
+    let Some(background) = background_of(&frame, Ink::Either) else { return false };
+    let is_strokes =
+        || Pose::of(&frame, &background).is_some_and(|pose| !pose.is_solid(&background));
     background.is_flat || background.is_plain() && is_strokes()
 }

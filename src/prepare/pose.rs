@@ -21,12 +21,24 @@ pub(super) struct Pose {
     /// Standard deviations, the horizontal one with the slant removed.
     pub spread_x: i32,
     pub spread_y: i32,
-    /// Whether the ink fills most of its outline, as a patch does and strokes do not.
-    pub is_solid: bool,
+    pub mass: u64,
+}
+
+/// Weights saturate early, so that the outline sets the pose and the shading does not.
+fn heaviest(background: &Background) -> u8 {
+    (background.peak / 4) as u8
 }
 
 impl Pose {
+    /// Whether the ink fills most of its outline, as a patch does and strokes do not.
+    pub fn is_solid(&self, background: &Background) -> bool {
+        // A full rectangle has 12 times the product of its standard deviations.
+        let product = (self.spread_x as u64 * self.spread_y as u64) >> 32;
+        self.mass >= 8 * product * u64::from(heaviest(background))
+    }
+
     /// `None` if no ink is strong enough.
+    #[inline(always)]
     pub fn of(frame: &impl Surface, background: &Background) -> Option<Self> {
         let [width, height] = frame.size();
         let mut region = [0, 0, width, height];
@@ -55,8 +67,6 @@ impl Pose {
 /// Sums of weight times powers of the coordinates, which count from the region's corner.
 #[derive(Default)]
 struct Moments {
-    /// The weight of a pixel that is all ink.
-    heaviest: u8,
     mass: u64,
     x: u64,
     y: u64,
@@ -66,15 +76,15 @@ struct Moments {
 }
 
 impl Moments {
+    #[inline(always)]
     fn of(
         frame: &impl Surface,
         background: &Background,
         [left, top, right, bottom]: [usize; 4],
     ) -> Self {
         let floor = (background.noise * 3 / 2).clamp(background.peak / 64, background.peak * 5 / 8);
-        // Weights saturate early, so that the outline sets the pose and the shading does not.
-        let heaviest = (background.peak / 4) as u8;
-        let mut sums = Self { heaviest, ..Self::default() };
+        let heaviest = heaviest(background);
+        let mut sums = Self::default();
         frame.crop(left, top, right - left, bottom - top).for_each_run(
             background.plane.run(),
             |x, y, pixels| {
@@ -106,9 +116,10 @@ impl Moments {
         self.yy += u64::from(about_y) * u64::from(y);
     }
 
+    #[inline(always)]
     fn pose(&self, [left, top, ..]: [usize; 4]) -> Option<Pose> {
         let mass = core::num::NonZeroU64::new(self.mass)?;
-        let mean = |sum: u64| (((sum / mass) << 16) + ((sum % mass) << 16) / mass) as i64;
+        let mean = |sum: u64| fixed_quotient(sum, mass);
         let (x, y) = (mean(self.x), mean(self.y));
         // A pixel is a unit square, which also keeps a single one from having no size.
         let pixel = i64::from(ONE / 12);
@@ -122,15 +133,19 @@ impl Moments {
         let upright_xx = (xx - ((slant * (2 * xy - ((slant * yy) >> 16))) >> 16)).max(pixel);
         let [spread_x, spread_y] =
             [root(upright_xx as u64 * ONE as u64), root(yy as u64 * ONE as u64)];
-        // A full rectangle has 12 times the product of its standard deviations.
-        let product = (spread_x as u64 * spread_y as u64) >> 32;
         Some(Pose {
             x: x as i32 + left as i32 * ONE,
             y: y as i32 + top as i32 * ONE,
             slant: slant as i32,
             spread_x,
             spread_y,
-            is_solid: self.mass >= 8 * product * u64::from(self.heaviest),
+            mass: self.mass,
         })
     }
+}
+
+/// In the fixed point of this module. A chip divides 64 bits by a call, so one copy saves much flash.
+#[inline(never)]
+fn fixed_quotient(sum: u64, mass: core::num::NonZeroU64) -> i64 {
+    (((sum / mass) << 16) + ((sum % mass) << 16) / mass) as i64
 }

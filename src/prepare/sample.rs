@@ -10,6 +10,7 @@ const FRACTION_BITS: u32 = 12;
 const PIXEL: i32 = 1 << FRACTION_BITS;
 
 /// Fills a square of `side` pixels that covers `span` tenths of a standard deviation.
+#[inline(always)]
 pub(super) fn sample(
     frame: &impl Surface,
     background: &Background,

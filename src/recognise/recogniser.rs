@@ -259,6 +259,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     }
 
     /// Checks the records, and derives from them all that is not saved.
+    #[inline(always)]
     pub(super) fn recount(&mut self) -> Result<()> {
         [self.examples, self.originals] = self.records().checked_counts()?;
         self.recent = Place::START;

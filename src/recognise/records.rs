@@ -126,7 +126,7 @@ impl Layout {
     }
 
     /// The record at a place, and the place after it.
-    #[inline]
+    #[inline(always)]
     fn read(self, words: &[u32], at: Place) -> Option<(Record<'_>, Place)> {
         let mut reader = Reader(words.get(at.word..)?);
         let first = *reader.0.first()?;
@@ -206,6 +206,7 @@ impl<'a> Records<'a> {
     }
 
     /// How many have a label, and how many are originals, if the words are whole and valid records.
+    #[inline(always)]
     pub(super) fn checked_counts(mut self) -> Result<[usize; 2]> {
         let mut labelled = 0;
         while self.next.word < self.words.len() {
@@ -221,7 +222,7 @@ impl<'a> Records<'a> {
 impl<'a> Iterator for Records<'a> {
     type Item = Record<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Record<'a>> {
         loop {
             let record;

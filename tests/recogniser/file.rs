@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use ventral::host::ModelBuf;
-use ventral::recognise::{Large, Literal, Preset};
+use ventral::recognise::{Large, Literal, Photo, Preset};
 use ventral::{Error, ModelError, Recogniser, Standard, Tiny, include_model};
 
 use crate::common::{cases, on_every_backend};
@@ -16,7 +16,10 @@ static TINY: &[u8] = include_model!("../fixtures/tiny-v1.ventral");
 static LARGE: &[u8] = include_model!("../fixtures/large-v1.ventral");
 static PAPER: &[u8] = include_model!("../fixtures/paper-v1.ventral");
 static UNLINKED: &[u8] = include_model!("../fixtures/standard-v2.ventral");
-static FILES: [&[u8]; 5] = [STANDARD, STANDARD_F32, TINY, LARGE, PAPER];
+// These two hold a repeat and a counter-example, and the second ignores rotation.
+static PHOTO: &[u8] = include_model!("../fixtures/photo-v3.ventral");
+static ANY_ANGLE: &[u8] = include_model!("../fixtures/standard-v3.ventral");
+static FILES: [&[u8]; 6] = [STANDARD, STANDARD_F32, TINY, LARGE, PAPER, PHOTO];
 
 #[test]
 fn released_files_give_their_answers_and_are_saved_unchanged() {
@@ -37,6 +40,8 @@ fn released_files_give_their_answers_and_are_saved_unchanged() {
     check::<Standard>(STANDARD, &[("plus", 943), ("zed", 0), ("box", 0)], 0);
     check::<Standard<f32>>(STANDARD_F32, &[("plus", 864), ("box", 0)], 1);
     check::<Standard>(UNLINKED, &[("p", 807), ("z", 0)], 0);
+    check::<Photo>(PHOTO, &[("plus", 730), ("box", 52), ("zed", 38)], 0);
+    check::<Standard>(ANY_ANGLE, &[("plus", 807), ("zed", 0), ("box", 0)], 0);
     check::<Tiny>(TINY, &[("plus", 997), ("box", 3), ("zed", 0)], 0);
     check::<Large>(LARGE, &[("plus", 1000), ("zed", 221), ("box", 0)], 0);
     check::<Literal>(PAPER, &[("plus", 971), ("box", 919), ("zed", 270)], 0);
@@ -79,6 +84,10 @@ fn each_fault_has_its_own_error() {
     assert_eq!(refusal::<Tiny>(&forged(TINY, 7, u32::MAX)), ModelError::Malformed);
     assert_eq!(refusal::<Tiny>(&forged(TINY, 8, 16)), ModelError::Malformed, "a span of 0");
     assert_eq!(refusal::<Tiny>(&forged(TINY, 16, 0)), ModelError::Malformed, "a scale of 0");
+    let mark = (ANY_ANGLE.as_chunks().0.iter().zip(ANY_ANGLE.as_chunks().0.iter().skip(1)))
+        .position(|words| words == (&[0, 1, 0, 0], b"\x04plu"));
+    let ahead = forged(ANY_ANGLE, mark.unwrap(), 4 << 8);
+    assert_eq!(refusal::<Standard>(&ahead), ModelError::Malformed, "a repeat of a later example");
     let nan = forged(STANDARD_F32, 40, f32::NAN.to_bits());
     assert_eq!(refusal::<Standard<f32>>(&nan), ModelError::Malformed);
 }

@@ -6,14 +6,16 @@ use std::io::Read;
 use flate2::read::GzDecoder;
 use proptest::prelude::*;
 use ventral::host::{MapBuf, ModelBuf};
+use ventral::prepare::Frame;
 use ventral::recognise::{Photo, Preset};
-use ventral::{Random, Recogniser, Shape, Standard, Tiny};
+use ventral::{AsMap, Random, Recogniser, Shape, Standard, Tiny};
 
 use crate::common::cases;
 use crate::{SYMBOLS, answer, drawn, scratch, symbol, taught};
 
 fn known<'a, P: Preset<'a>>(recogniser: &Recogniser<'a, P>, frame: &MapBuf<u8>) -> Option<String> {
-    let ranking = recogniser.classify(frame, &mut scratch(recogniser)).unwrap();
+    let frame = Frame::of_map(frame.view()).unwrap();
+    let ranking = recogniser.classify(&frame, &mut scratch(recogniser)).unwrap();
     ranking.known().map(|found| found.label.to_owned())
 }
 

@@ -205,15 +205,10 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
     ) -> Result<()> {
         let scratch =
             Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?.take(Self::MATCH_WORDS);
-        let kernel = const {
-            if matches!(T::KIND, Kind::F32) {
-                Matcher::<true>::totals
-            } else {
-                Matcher::<false>::totals
-            }
-        };
+        let kernel =
+            const { if matches!(T::KIND, Kind::F32) { match_floats } else { match_bytes } };
         let totals = &mut [0; BATCH][..examples.len()];
-        kernel(query, examples, (MOVE_COST, Total::Squares), totals, scratch);
+        kernel(query, examples, totals, scratch);
         for (distances, total) in distances.iter_mut().zip(totals) {
             distances[0] = FARTHEST - similarity(*total);
         }
@@ -240,6 +235,17 @@ impl<T: Pixel> AnyAngle for Standard<'_, T> {
     fn set_any_angle(&mut self) {
         self.any_angle = true;
     }
+}
+
+// These two are not generic, so firmware that is optimised for size still gets them unrolled.
+#[cfg_attr(on_demand, inline)]
+fn match_bytes(query: &[u8], examples: &[&[u8]], totals: &mut [u32], scratch: &mut [u32]) {
+    Matcher::<false>::totals(query, examples, (MOVE_COST, Total::Squares), totals, scratch);
+}
+
+#[cfg_attr(on_demand, inline)]
+fn match_floats(query: &[u8], examples: &[&[u8]], totals: &mut [u32], scratch: &mut [u32]) {
+    Matcher::<true>::totals(query, examples, (MOVE_COST, Total::Squares), totals, scratch);
 }
 
 /// `exp(-2 * distance^(5/8))`. Square roots and `expf` round alike on every target, and need no `powf`.

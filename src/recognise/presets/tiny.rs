@@ -34,6 +34,9 @@ const UNRELATED: i32 = CERTAIN / 100 * 36;
 /// every second pixel. `host::fit_tiny` fits a ridge readout to those 784 features. Classes that a
 /// device learns afterwards, or with no readout at all, are matched by their nearest example.
 ///
+/// Given a map, it does not look for clutter along the border, noise or uneven light, so that its
+/// code stays small. Given a [`Frame`], it does.
+///
 /// ```
 /// use ventral::{Map, Recogniser, Tiny, include_model};
 ///
@@ -123,10 +126,12 @@ impl<'a> Preset<'a> for Tiny<'a> {
         self.preparation.ink = ink;
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
         self.filter(|square| self.preparation.apply_to_frame(frame, square), features, scratch)
     }
 
+    #[cfg_attr(on_demand, inline)]
     fn describe_map(
         &self,
         map: MapView<u8>,
@@ -134,7 +139,7 @@ impl<'a> Preset<'a> for Tiny<'a> {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        self.filter(|square| self.preparation.apply(&map, square), features, scratch)
+        self.filter(|square| self.preparation.apply_to_map::<false>(map, square), features, scratch)
     }
 
     fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {

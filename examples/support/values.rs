@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail};
 
 /// One item of a list with commas.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Value {
     One(f32),
     Range(f32, f32),
@@ -28,6 +28,7 @@ impl FromStr for Value {
 }
 
 /// The numbers, or `usual` for none; `None` if there is a range.
+#[allow(dead_code, reason = "not every example takes lists")]
 pub fn list(values: &[Value], usual: f32) -> Option<Vec<f32>> {
     let number = |value: &Value| if let Value::One(number) = value { Some(*number) } else { None };
     if values.is_empty() { Some(vec![usual]) } else { values.iter().map(number).collect() }

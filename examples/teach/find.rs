@@ -1,4 +1,4 @@
-//! The command that lists what a model finds in long inputs.
+//! The command that lists what a model finds in whole pictures and long recordings.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,14 +7,15 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
 use ventral::format::Header;
-use ventral::recognise::Preset;
+use ventral::recognise::{Photo, Preset};
+use ventral::scene::Finder;
 use ventral::stream::{Event, Streamed};
 use ventral::{Recogniser, Signal, Sound, Stream};
 
 use crate::input::Kind;
 use crate::labels::{normal, one_line, path_on_one_line};
 use crate::recording::{Conform, Source};
-use crate::{ModelPath, model, note, recordings};
+use crate::{ModelPath, model, note, recordings, scene};
 
 #[derive(Args)]
 pub struct Find {
@@ -23,9 +24,11 @@ pub struct Find {
     /// Lists only what `classify --reject` would name; by default, fair matches are listed too
     #[arg(long)]
     reject: bool,
-    /// CSV or WAV files of any length
-    #[arg(value_name = "RECORDING", required = true)]
+    /// Pictures, or CSV or WAV files of any length
+    #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pictures: scene::Options,
 }
 
 impl Find {
@@ -33,9 +36,21 @@ impl Find {
         let (file, context) =
             (model::read(&self.path.model)?, || model::cannot_open(&self.path.model));
         match Header::read(&file).with_context(context)?.preset {
+            Photo::TAG => {
+                let model = Recogniser::<Photo>::open(&file).with_context(context)?;
+                let files: Vec<_> = self.inputs.iter().chain([&self.path.model]).collect();
+                let storage = &mut [0; Finder::STORAGE_BYTES];
+                let search =
+                    scene::Search::new(&model, storage, &self.pictures, self.reject, &files)?;
+                self.for_each(Kind::Picture, |path| search.list(path, out))
+            }
+            <Signal>::TAG | Sound::TAG if self.pictures != scene::Options::default() => {
+                bail!("the model is for recordings, but an option for pictures was given")
+            }
             <Signal>::TAG => {
                 let model = Recogniser::<Signal>::open(&file).with_context(context)?;
-                self.for_each(Kind::Table, |path, source| {
+                self.for_each(Kind::Table, |path| {
+                    let source = Source::open(path)?;
                     let conform = recordings::conform(&source.format, model.preset())?;
                     let memory = &mut vec![0; Stream::memory_for(&model)];
                     self.list(
@@ -48,29 +63,29 @@ impl Find {
             }
             Sound::TAG => {
                 let model = Recogniser::<Sound>::open(&file).with_context(context)?;
-                self.for_each(Kind::Sound, |path, source| {
+                self.for_each(Kind::Sound, |path| {
+                    let source = Source::open(path)?;
                     let rate = recordings::sound_rate(&source.format)?;
                     let memory = &mut vec![0; Stream::memory_for(&model)];
                     self.list(Stream::of_sound(&model, rate, memory)?, (path, source), None, out)
                 })
             }
-            _ => bail!("{} was not learnt from recordings", self.path.model.display()),
+            _ => bail!(
+                "{} names one whole input at a time; to find things in pictures, learn with --preset photo",
+                self.path.model.display()
+            ),
         }
     }
 
     /// An input that fails is named, and the others are still searched.
-    fn for_each(
-        &self,
-        kind: Kind,
-        mut search: impl FnMut(&Path, Source) -> Result<()>,
-    ) -> Result<()> {
+    fn for_each(&self, kind: Kind, mut search: impl FnMut(&Path) -> Result<()>) -> Result<()> {
         let mut failures = 0;
         for path in &self.inputs {
-            let source = match Kind::of(path) {
-                found if found == kind => Source::open(path),
+            let searched = match Kind::of(path) {
+                found if found == kind => search(path),
                 found => Err(found.given_to(kind)),
             };
-            match source.and_then(|source| search(path, source)) {
+            match searched {
                 Ok(()) => {}
                 Err(error) if error.is::<Unwritten>() => return Err(error),
                 Err(error) => {
@@ -127,7 +142,7 @@ impl Find {
 
 /// A failure of the output, which is no input's fault.
 #[derive(Debug)]
-struct Unwritten;
+pub struct Unwritten;
 
 impl std::fmt::Display for Unwritten {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

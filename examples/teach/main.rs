@@ -4,6 +4,8 @@ mod ask;
 mod choose;
 mod confusions;
 mod destination;
+#[path = "../support/drawing.rs"]
+mod drawing;
 mod estimate;
 #[path = "../support/exit.rs"]
 mod exit;
@@ -28,8 +30,13 @@ mod recording;
 mod recording_tests;
 mod recordings;
 mod report;
+mod scene;
+#[cfg(test)]
+mod scene_tests;
 #[cfg(test)]
 mod tests;
+#[path = "../support/values.rs"]
+mod values;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -56,8 +63,11 @@ enum Command {
     Forget(learn::Forget),
     /// Prints each input's path, best label and confidence, separated by tabs
     Classify(ask::Classify),
-    /// Prints each event in long recordings: path, label, confidence, first and last sample, and
-    /// both in seconds where the rate is known
+    /// Prints each thing in whole pictures, or each event in long recordings
+    ///
+    /// A line has the path, the label and the confidence. For a thing, x and y of its centre, its
+    /// width and its height follow. For an event, its first and last sample follow, and then both in
+    /// seconds where the rate is known.
     Find(find::Find),
     /// Prints the accuracy and the confusions on one sub-folder of files per class
     Evaluate(ask::Evaluate),

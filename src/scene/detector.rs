@@ -53,6 +53,9 @@ impl<'a> Detector<'a> {
         storage: &'a mut [u8],
         scratch: &mut [u8],
     ) -> Result<Self> {
+        let examples = stored.clone().filter(|each| each.label.is_some());
+        let count = examples.clone().count();
+        ensure!(count > 0, Error::Parameter("the model has no example to look for"));
         let mut arena = Arena::new("the scratch", scratch, SCRATCH_BYTES)?;
         let mut storage = Arena::new("the finder's storage", storage, STORAGE_BYTES)?;
         let (backend, buffer) =
@@ -74,7 +77,6 @@ impl<'a> Detector<'a> {
                 .zip(features)
                 .for_each(|(sum, x)| *sum += weight * f32::from(*x) * f32::from(*x));
         });
-        ensure!(wanted_sum > 0.0, Error::Parameter("the model has no example to look for"));
         for at in 0..FEATURES {
             mean[at] /= total;
             residual[at] -= wanted_sum * mean[at];
@@ -112,13 +114,11 @@ impl<'a> Detector<'a> {
         }
 
         let bias = wanted_sum / total - sum(|at| mean[at] * weights[at]);
-        let examples = stored.clone().filter(|each| each.label.is_some());
-        let responses = examples
-            .clone()
-            .map(|each| product(backend, &each.features[..FEATURES], weights) + bias);
+        let responses =
+            examples.map(|each| product(backend, &each.features[..FEATURES], weights) + bias);
         let has_others = stored.clone().any(|each| each.label.is_none());
         let share = if has_others { THRESHOLD } else { THRESHOLD_WITHOUT_OTHERS };
-        let unit = share * responses.sum::<f32>() / examples.count() as f32;
+        let unit = share * responses.sum::<f32>() / count as f32;
 
         let mut bank = |map: usize| {
             let mut bank = BankBuilder::new(storage.take(BANK.storage_bytes::<i8>()), BANK)?;

@@ -3,6 +3,7 @@
 
 pub mod peak;
 pub mod search;
+pub mod signal;
 pub mod workloads;
 
 use std::hint::black_box;

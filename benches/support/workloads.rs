@@ -9,7 +9,7 @@ use ventral::recognise::Photo;
 use ventral::search::Measure;
 use ventral::*;
 
-use super::{Call, encoding, stay_on_this_thread, uniform};
+use super::{Call, encoding, signal, stay_on_this_thread, uniform};
 
 /// One way to run a workload.
 pub struct Variant {
@@ -31,6 +31,8 @@ pub const NAMES: &[&str] = &[
     "search-8",
     "search-16",
     "search-64",
+    "signal",
+    "signal-long",
 ];
 
 /// The ways to run the workload of this name in `T`; none if it has no such form.
@@ -42,6 +44,8 @@ pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
         "derived-l1" => single(derived::<T>(1.0, random)),
         "derived-l3" => single(derived::<T>(3.0, random)),
         "local-histogram" => single(local_histogram::<T>(random)),
+        "signal" if size_of::<T>() == 1 => single(signal::classifying::<3>(200, random)),
+        "signal-long" if size_of::<T>() == 1 => single(signal::classifying::<1>(1024, random)),
         "signature" => {
             let orbits = BankShape::new(32, Shape::new(28, 28, 1)).with_frames(64);
             let stacked = |batch| {

@@ -5,7 +5,6 @@ mod idx;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::fs::File;
 use std::io::BufReader;
@@ -107,7 +106,7 @@ impl Split {
 
     /// The labels that occur, in ascending order. They need not start at 0.
     pub fn classes(&self) -> Vec<u8> {
-        self.labels.iter().copied().collect::<BTreeSet<_>>().into_iter().collect()
+        (0..=u8::MAX).filter(|class| self.labels.contains(class)).collect()
     }
 
     /// The indices of one class's images, in the file's order.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use ventral::classify::Store;
 use ventral::models::Paper;
-use ventral::recognise::Preset;
+use ventral::recognise::{Preset, Text};
 use ventral::search::{Match, Measure, Pattern, Search};
 use ventral::sequence::{Alphabet, Parts, Sequence};
 use ventral::{
@@ -124,5 +124,16 @@ fn sequences_are_spelled_and_encoded() {
         let (dna, mut storage) = (|text| Sequence::<4, 16>::spell(Alphabet::DNA, text), [0; 256]);
         let motif = Layer::new(Bank::pack(&mut storage, &[dna("GT")?])?, L1).pool(Min, Global);
         Parts::new(motif, 2, 2).apply(&dna("ACGTNACC")?, &mut [0u8; 2], &mut [0; 1024])
+    });
+}
+
+#[test]
+fn a_model_of_text_is_opened_and_asked() {
+    type Languages<'a> = Recogniser<'a, Text<'a, 200>>;
+    assert_never_allocates(|| {
+        let languages = Languages::open(ventral::include_model!("fixtures/text-v1.ventral"))?;
+        let ranking = languages.classify("das Recht", &mut [0; Languages::SCRATCH_BYTES])?;
+        assert_eq!(ranking.best().unwrap().label, "German");
+        Ok(())
     });
 }

@@ -31,7 +31,8 @@ impl ModelBuf {
     /// at its header, and memory grows only with the bytes that are really there.
     ///
     /// # Errors
-    /// If reading fails, or with an [`Error`] inside if the header is wrong or the file is cut short.
+    /// If reading fails, or with an [`Error`](crate::Error) inside if the header is wrong or the
+    /// file is cut short.
     #[cfg(feature = "std")]
     pub fn read(mut source: impl Read) -> io::Result<Self> {
         use crate::{Error, ModelError, format::Header};

@@ -104,3 +104,7 @@ pub use templates::{Bank, BankShape, Templates};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/signals.md")]
+struct SignalsExamples;

@@ -8,6 +8,7 @@
 //! | [`Tiny`] | small chips; integers alone | fitted ridge, and the nearest example |
 //! | [`Large`] | thousands of examples of each symbol | fitted ridge, and the nearest example |
 //! | [`Text`] | text and DNA | fitted words and positions, and the nearest example |
+//! | [`Signal`](crate::Signal), [`Sound`](crate::Sound) | sensors' recordings, and sound | matching under warps of time, spectra, and a local ridge vote |
 //! | [`Literal`] | the derived-distance paper's experiment | the nearest example |
 
 mod classes;

@@ -31,7 +31,7 @@ const PENALTY: u32 = 24;
 /// The contrasts between the parts of a steady sound and of a word, summed over the channels.
 const CONTRASTS: [f32; 2] = [6.0, 12.0];
 /// The slices of a whole recording that are held at once. Longer sounds get coarser ones.
-const HELD: usize = 256;
+const HELD: usize = 128;
 
 // The words of the features.
 const LOUDNESS: usize = Summary::WORDS;

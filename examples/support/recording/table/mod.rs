@@ -77,8 +77,9 @@ impl Table {
     /// The channels' headings, if they have any.
     pub fn names(&self) -> Option<Vec<String>> {
         let headings = self.layout.headings.as_ref()?;
-        let name =
-            |column: &usize| Some(headings.get(*column)?.trim_start_matches(['#', ' ']).to_owned());
+        let name = |column: &usize| {
+            Some(headings.get(*column)?.trim_start_matches(['#', ' ']).replace(['\r', '\n'], " "))
+        };
         let names: Vec<_> = self.layout.sensors.iter().map(name).collect::<Option<_>>()?;
         names.iter().all(|name| !name.is_empty() && !field::is_number(name)).then_some(names)
     }

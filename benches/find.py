@@ -3,6 +3,11 @@
 The examples are the 50 bundled meter digits, enlarged to 48x48, so that both sides try a window every
 4 pixels. `find` has their ten classes and `find-one` takes them all as one. The frame is a photograph
 with twelve other digits on it. HOG's time does not depend on its weights, which are random.
+
+    benches/with-peers find.py FOLDER...
+
+prints the F1 score of `teach find` instead. A folder holds classes/, other/, scenes/ and truth.tsv, whose
+rows are a scene's name, a label, and x and y of a centre.
 """
 import subprocess
 import sys
@@ -68,3 +73,29 @@ def compare(program: str, workload: str, rounds: int, backend: list[str]) -> dic
             latest |= {f"opencv-hog-cell{cell}": {"best": round(peer_micros(detectors(classes, cell), frame), 1)} for cell in (4, 8)}
             rows = {name: min(row, rows.get(name, row), key=lambda row: row["best"]) for name, row in latest.items()}
     return {name: row | {"single": row["best"]} for name, row in rows.items()}
+
+
+def f1(folder: Path, with_others: bool) -> float:
+    """A find is right if its label is, and it is within a quarter of its size of a true one that is not taken."""
+    teach = ["cargo", "run", "--quiet", "--release", "--features", "std", "--example", "teach", "--"]
+    with tempfile.TemporaryDirectory() as scratch:
+        def run(*arguments: Any) -> str:
+            command = [*teach, *arguments, "--model", f"{scratch}/model"]
+            return subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, check=True, text=True).stdout
+
+        run("learn", folder / "classes", *["--other", folder / "other"] * with_others)
+        found = [line.split("\t") for line in run("find", *sorted(folder.glob("scenes/*"))).splitlines()]
+    truth = [line.split("\t") for line in (folder / "truth.tsv").read_text().splitlines()]
+    left = list(truth)
+    for path, label, _, *box in found:
+        x, y, width, height = map(float, box)
+        for row in left:
+            if row[:2] == [Path(path).name, label] and np.hypot((float(row[2]) - x) / width, (float(row[3]) - y) / height) <= 0.25:
+                left.remove(row)
+                break
+    return 200 * (len(truth) - len(left)) / (len(found) + len(truth))
+
+
+if __name__ == "__main__":
+    for each in (Path(argument).resolve() for argument in sys.argv[1:]):
+        print(f"{each.name}: {f1(each, True):.1f} with counter-examples, {f1(each, False):.1f} without", flush=True)

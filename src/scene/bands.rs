@@ -21,7 +21,7 @@ use crate::recognise::photo_cells::{self as sites, CHANNELS, STEP};
 use crate::simd::CHIP;
 
 /// The most rows and columns of sites that are described at once.
-const PIECE: [usize; 2] = if CHIP { [16, 16] } else { [80, 114] };
+const PIECE: [usize; 2] = if CHIP { [16, 16] } else { [136, 178] };
 const MARGIN: usize = 7;
 /// The sites by which a placement may overhang the frame. The last is only compared with.
 const OVERHANG: usize = 4;
@@ -96,11 +96,11 @@ pub(super) fn slide(
             Layer::new(*bank, Dot).apply(&map, responses, scratch)?;
         }
         sums.iter_mut().zip(&*others).for_each(|(sum, other)| *sum += other + detector.bias);
-        for_each_peak(sums, width, threshold, |response, [y, x]| {
+        for_each_peak(sums, [top - kept, width], threshold, |response, [y, x]| {
             let centre = |ruler: Ruler, site: f32| {
                 ruler.origin + (site + SIDE as f32 / 2.0) * STEP as f32 * ruler.pitch - 0.5
             };
-            take([response, centre(rulers[1], x), centre(rulers[0], (top - kept) as f32 + y)]);
+            take([response, centre(rulers[1], x), centre(rulers[0], y)]);
         });
     }
     Ok(())
@@ -140,7 +140,7 @@ fn describe<'s>(
 /// Peaks off the border, the first among equals, with their row and column refined by parabolas.
 fn for_each_peak(
     values: &[f32],
-    width: usize,
+    [first_row, width]: [usize; 2],
     threshold: f32,
     mut take: impl FnMut(f32, [f32; 2]),
 ) {
@@ -154,7 +154,10 @@ fn for_each_peak(
                 let (before, after) = (value - values[at - step], value - values[at + step]);
                 0.5 * (before - after) / (before + after)
             };
-            take(value, [(at / width) as f32 + offset(width), (at % width) as f32 + offset(1)]);
+            take(
+                value,
+                [(first_row + at / width) as f32 + offset(width), (at % width) as f32 + offset(1)],
+            );
         }
     }
 }

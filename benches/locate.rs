@@ -30,7 +30,11 @@ fn main() -> anyhow::Result<()> {
         let mut scratch = vec![0; Part::scratch_bytes(frame.shape())];
         let preparing =
             median_micros(&mut || _ = black_box(Part::new(&template, poses, &mut storage)), 0.0);
-        let part = Part::new(&template, poses, &mut storage)?;
+        let Ok(part) = Part::new(&template, poses, &mut storage) else {
+            // A template without edges is a miss.
+            println!("NaN 0 0 0 1 0 {preparing}");
+            continue;
+        };
         let finding = median_micros(&mut || _ = black_box(part.best(&frame, &mut scratch)), 0.0);
         let nothing = Location { x: f32::NAN, distance: 1.0, ..Location::default() };
         let Location { x, y, degrees, scale, distance } =

@@ -82,7 +82,7 @@ fn every_backend_and_format_finds_the_same() {
 }
 
 #[test]
-fn a_thing_is_found_once_wherever_bands_and_pieces_meet() {
+fn a_thing_is_found_once_wherever_bands_and_zones_meet() {
     // Ten pixels are three sites, so every copy lies on the sites in the same way.
     let digit = read(&data("examples/3/01.png"));
     let mut presences = Vec::new();

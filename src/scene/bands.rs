@@ -2,12 +2,12 @@
 //!
 //! ```text
 //! for each band of rows of sites:
-//!     for each piece of the band:  scale its pixels, with a margin, and describe them
+//!     for each zone of the band:  scale its pixels, with a margin, and describe them
 //!     slide the detector over the band and the rows that are kept from the one before
 //!     hand over the placements that respond more than their neighbours
 //! ```
 //!
-//! The margin is all that a site depends on, so the sizes of bands and pieces change no result.
+//! The margin is all that a site depends on, so the sizes of bands and zones change no result.
 
 use super::detector::{BANK, Detector};
 use super::scaled::{self, Ruler};
@@ -21,7 +21,7 @@ use crate::recognise::photo_cells::{self as sites, CHANNELS, STEP};
 use crate::simd::CHIP;
 
 /// The most rows and columns of sites that are described at once.
-const PIECE: [usize; 2] = if CHIP { [16, 16] } else { [136, 178] };
+const ZONE: [usize; 2] = if CHIP { [16, 16] } else { [136, 178] };
 const MARGIN: usize = 7;
 /// The sites by which a placement may overhang the frame. The last is only compared with.
 const OVERHANG: usize = 4;
@@ -35,9 +35,9 @@ pub(super) const fn sites_along(frame: usize, thing: f32) -> usize {
 
 /// The scratch for a frame of this width whose description has these rows and columns.
 pub(super) const fn scratch_bytes(frame_width: usize, [rows, columns]: [usize; 2]) -> usize {
-    let (band, piece) =
-        (smaller(rows, KEPT + PIECE[0]), [smaller(rows, PIECE[0]), smaller(columns, PIECE[1])]);
-    let (height, width) = (STEP * (piece[0] + 2 * MARGIN), STEP * (piece[1] + 2 * MARGIN));
+    let (band, zone) =
+        (smaller(rows, KEPT + ZONE[0]), [smaller(rows, ZONE[0]), smaller(columns, ZONE[1])]);
+    let (height, width) = (STEP * (zone[0] + 2 * MARGIN), STEP * (zone[1] + 2 * MARGIN));
     let described = room_for(&[
         height * width,
         height * width / (STEP * STEP) * MAPS * CHANNELS,
@@ -68,16 +68,16 @@ pub(super) fn slide(
         .map(|size| size / SIDE as f32)
         .map(|site| Ruler { origin: -site * OVERHANG as f32, pitch: site / STEP as f32 });
     let (row_len, mut arena) = (columns * CHANNELS, Arena::new("the scratch", scratch, 0)?);
-    let map_len = rows.min(KEPT + PIECE[0]) * row_len;
+    let map_len = rows.min(KEPT + ZONE[0]) * row_len;
     let (band, mut held) = (arena.take::<u8>(MAPS * map_len), 0usize);
-    for top in (0..rows).step_by(PIECE[0]) {
-        let (kept, new) = (held.min(KEPT), PIECE[0].min(rows - top));
+    for top in (0..rows).step_by(ZONE[0]) {
+        let (kept, new) = (held.min(KEPT), ZONE[0].min(rows - top));
         for map in band.chunks_exact_mut(map_len) {
             map.copy_within((held - kept) * row_len..held * row_len, 0);
         }
         held = kept + new;
-        for left in (0..columns).step_by(PIECE[1]) {
-            let count = PIECE[1].min(columns - left);
+        for left in (0..columns).step_by(ZONE[1]) {
+            let count = ZONE[1].min(columns - left);
             let maps = describe(frame, rulers, [top, left], [new, count], arena.reborrow())?;
             for (to, from) in band.chunks_exact_mut(map_len).zip(maps) {
                 for (row, from) in to[kept * row_len..].chunks_exact_mut(row_len).zip(from.rows()) {

@@ -71,6 +71,10 @@ pub trait Preset<'a>: Sized + Sync {
     /// Where the bar of [`Ranking::known`] lies, between the scores that the examples predict for a
     /// stranger (0) and for one more of their kind (1).
     const STRICTNESS: f32 = 0.55;
+    /// Whether a known input must also lie within about 1.6 times the usual distance inside a class.
+    /// Classes that are tight and far apart, as a machine's states are, leave room for strangers
+    /// that are still much nearer to one than to the others.
+    const TIGHT: bool = false;
     /// An example that is nearer than this share of the typical distance to an earlier one of its
     /// class is a repeat. It can take that one's place in a vote, but never adds a voice.
     const REPEAT: f32 = 0.4;
@@ -268,6 +272,7 @@ pub(super) struct Rules {
     pub measures: &'static [Measure],
     pub neighbours: usize,
     pub strictness: f32,
+    pub tight: bool,
     pub repeat: f32,
     pub positive: bool,
 }

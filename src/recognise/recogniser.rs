@@ -84,6 +84,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
             measures: P::MEASURES,
             neighbours: P::NEIGHBOURS,
             strictness: P::STRICTNESS,
+            tight: P::TIGHT,
             repeat: P::REPEAT,
             positive: P::POSITIVE_VOTES,
         }

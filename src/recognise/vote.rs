@@ -44,7 +44,9 @@ impl<'r, 's> Vote<'r, 's> {
         classes: Option<Classes<'s>>,
     ) -> Self {
         // What is farther from every example than the classes are from each other is none of them.
-        let (neighbours, least_similarity) = (heapless::Vec::new(), lesson.between);
+        // Squaring a similarity multiplies its distance by 1.6.
+        let tight = if rules.tight { lesson.within * lesson.within } else { 0.0 };
+        let (neighbours, least_similarity) = (heapless::Vec::new(), lesson.between.max(tight));
         Self { rules, lesson, records, classes, neighbours, least_similarity }
     }
 

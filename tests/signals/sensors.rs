@@ -125,3 +125,20 @@ fn the_released_file_is_what_the_same_examples_give_today() {
     let opened = Recogniser::<Signal<6>>::open(released).unwrap();
     assert!(opened.examples().eq(exercises().examples()));
 }
+
+#[test]
+fn a_stranger_beside_one_of_two_distant_classes_is_unknown() {
+    let (random, scratch) = (&mut Random::new(8), &mut [0; SCRATCH_BYTES]);
+    let mut hum = |pace: f32| -> Vec<f32> {
+        (0..2000).map(|at| (pace * at as f32).sin() + 0.1 * random.normal()).collect()
+    };
+    let mut motor = Recogniser::<Signal<1>>::new().on_heap();
+    for take in 0..8 {
+        motor.learn(&hum(0.4 + 0.01 * take as f32), "slow", scratch).unwrap();
+        let loud = Vec::from_iter(hum(2.0 + 0.01 * take as f32).iter().map(|x| 15.0 * x));
+        motor.learn(&loud, "fast", scratch).unwrap();
+    }
+    assert_eq!(motor.classify(&hum(0.435), scratch).unwrap().known().unwrap().label, "slow");
+    let stranger = motor.classify(&hum(0.8), scratch).unwrap();
+    assert_eq!((stranger.best().unwrap().label, stranger.known()), ("slow", None));
+}

@@ -123,6 +123,7 @@ impl<'a, const CHANNELS: usize> Preset<'a> for Signal<'a, CHANNELS> {
     const SCRATCH_BYTES: usize = sensor::scratch_bytes(CHANNELS);
     const MEASURES: &'static [Measure] = &[MEASURE; 4];
     const REPEAT: f32 = REPEAT;
+    const TIGHT: bool = true;
     const NEIGHBOURS: usize = 24;
 
     fn feature_bytes(&self) -> usize {

@@ -72,6 +72,7 @@ impl<'a> Preset<'a> for Sound {
     const SCRATCH_BYTES: usize = sound::SCRATCH_BYTES;
     const MEASURES: &'static [Measure] = &[MEASURE; 3];
     const REPEAT: f32 = REPEAT;
+    const TIGHT: bool = true;
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let mut section = sections.section(b"BAND")?;

@@ -127,16 +127,14 @@ impl<'a, T: Element, M: Metric<T>> Screen<'a, T, M> {
             if !sieve.sift(backend, &responses, len.div_ceil(BLOCK), BLOCK) {
                 continue;
             }
-            for lane in 0..BLOCK {
-                for place in sieve.passed(lane).map(|row| row * BLOCK + lane) {
-                    if place >= len || !sieve.admits(responses[place]) {
-                        continue;
-                    }
-                    let kth = offer(first + place, self.rank(query, first + place)?);
-                    if let Some(index) = kth.filter(|_| kth != farthest) {
-                        sieve.limit(comparison.short_pair(query, self.example(index)));
-                        farthest = kth;
-                    }
+            for place in sieve.passed().map(|(lane, row)| row * BLOCK + lane) {
+                if place >= len || !sieve.admits(responses[place]) {
+                    continue;
+                }
+                let kth = offer(first + place, self.rank(query, first + place)?);
+                if let Some(index) = kth.filter(|_| kth != farthest) {
+                    sieve.limit(comparison.short_pair(query, self.example(index)));
+                    farthest = kth;
                 }
             }
         }

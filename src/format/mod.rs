@@ -86,8 +86,8 @@ impl Header {
 /// What [`include_model!`](crate::include_model) wraps its bytes in: a cache line's alignment on a
 /// CPU with vectors, else a word's.
 #[doc(hidden)]
-#[cfg_attr(portable_backend, repr(C, align(64)))]
-#[cfg_attr(not(portable_backend), repr(C, align(4)))]
+#[cfg_attr(not(chip), repr(C, align(64)))]
+#[cfg_attr(chip, repr(C, align(4)))]
 pub struct Aligned<Bytes: ?Sized>(pub Bytes);
 
 /// Includes a model file as a `&'static [u8]` that is aligned for use in place, in flash.

@@ -142,11 +142,10 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
                     if !sieve.sift(backend, &responses[block - group..], rows, templates.depth()) {
                         continue;
                     }
-                    for (lane, best) in best[block..].iter_mut().take(BLOCK).enumerate() {
-                        for row in sieve.passed(lane) {
-                            let query = &queries[(block + lane) * len..][..len];
-                            *best = (screen.rank(query, first + row)?, first + row).min(*best);
-                        }
+                    for (lane, row) in sieve.passed() {
+                        let (query, best) =
+                            (&queries[(block + lane) * len..][..len], &mut best[block + lane]);
+                        *best = (screen.rank(query, first + row)?, first + row).min(*best);
                     }
                 }
             }

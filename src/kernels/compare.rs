@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::{Pod, cast, must_cast_slice, must_cast_slice_mut};
 
-use super::catalog::{Kernel, SingleKernel};
+use super::catalog::{self, Kernel, SingleKernel};
 use super::energy::{Energies, Energy};
 use super::job::{BLOCK, EXACT_SQUARES, Grid, Job, Layout, Parameters, Single, Window};
 use super::operands::{Patch, Placements, Templates};
@@ -154,6 +154,12 @@ impl<C: Number> Comparison<'_, C> {
         let template = Single { bytes, line_stride: 0, header: 0 };
         (self.kernel.single)(&job, &template, must_cast_slice_mut(responses));
     }
+}
+
+/// A dot product that fits an `i32`. It names the kernel for pairs alone, so no other is compiled.
+#[inline(always)]
+pub fn product_of_bytes(pixels: &[u8], weights: &[i8]) -> i32 {
+    catalog::u8_product::pair(pixels, must_cast_slice(weights), &Parameters::NONE).to_bits() as i32
 }
 
 /// Two patches, as a layer of one placement and one template.

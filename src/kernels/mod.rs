@@ -30,7 +30,7 @@ mod pack;
 mod select;
 
 pub(crate) use crate::simd::Response;
-pub(crate) use compare::{Comparison, Room};
+pub(crate) use compare::{Comparison, Room, product_of_bytes};
 pub(crate) use energy::Energy;
 pub(crate) use job::{BLOCK, EXACT_SQUARES, STACKED_ROWS, Window};
 pub(crate) use operands::{Patch, Placements, Templates};

@@ -80,6 +80,7 @@ pub struct Sieve {
     limit: i32,
     /// For each lane, a bit for each of the last rows that passed: those from 0 on, and from 32 on.
     passed: [[u32; BLOCK]; 2],
+    lanes_passed: u32,
 }
 
 impl Sieve {
@@ -92,7 +93,7 @@ impl Sieve {
     pub fn new(lanes: Lanes, margin: Margin) -> Self {
         let used = if let Lanes::Queries(count) = lanes { count } else { BLOCK };
         let bounds = core::array::from_fn(|lane| if lane < used { OPEN } else { i32::MIN });
-        Self { lanes, margin, bounds, limit: OPEN, passed: [[0; BLOCK]; 2] }
+        Self { lanes, margin, bounds, limit: OPEN, passed: [[0; BLOCK]; 2], lanes_passed: 0 }
     }
 
     /// Takes the next `rows` of responses, at most 64 and `step` apart, and returns whether any may have [passed](Self::passed).
@@ -108,14 +109,13 @@ impl Sieve {
         dispatch!(backend, s => self.sift_on(s, responses))
     }
 
-    /// The rows in which a lane passed, from the first.
+    /// The lane and the row of each response that passed, by lane and then by row.
     #[inline]
-    pub fn passed(&self, lane: usize) -> impl Iterator<Item = usize> + use<> {
-        let mut bits = u64::from(self.passed[0][lane]) | u64::from(self.passed[1][lane]) << 32;
-        core::iter::from_fn(move || {
-            let row = (bits != 0).then_some(bits.trailing_zeros() as usize);
-            bits &= bits.wrapping_sub(1);
-            row
+    pub fn passed(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let Self { lanes_passed, passed: [early, late], .. } = *self;
+        set_bits(lanes_passed.into()).flat_map(move |lane| {
+            set_bits(u64::from(early[lane]) | u64::from(late[lane]) << 32)
+                .map(move |row| (lane, row))
         })
     }
 
@@ -167,9 +167,10 @@ impl Sieve {
                 BLOCK];
         }
 
-        let mut now = [0; BLOCK];
+        let (mut now, mut lanes_passed) = ([0; BLOCK], 0);
         for lane in 0..BLOCK {
             now[lane] = self.bounds[lane].min(rivals[lane]) as u32;
+            lanes_passed |= u32::from(least[lane] <= now[lane] as i32) << lane;
             // A later example must be nearer, as ties go to the earliest.
             self.bounds[lane] =
                 self.bounds[lane].min(rivals[lane] - i32::from(rivals[lane] < OPEN));
@@ -186,8 +187,18 @@ impl Sieve {
                 s.store_words(bits, &mut self.passed[half][lane..]);
             }
         }
+        self.lanes_passed = lanes_passed;
         true
     }
+}
+
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }
 
 /// The nearest examples of `k` lanes rule out all that are farther than each of them.

@@ -6,7 +6,7 @@ use super::ranking::CERTAIN;
 use crate::distance::dot;
 use crate::element::{Kind, Pixel};
 use crate::error::{Error, Result, ensure, same, within};
-use crate::kernels::Comparison;
+use crate::kernels;
 
 /// One row of weights and one bias per class, over the features of any level, or of several laid
 /// end to end. With `u8` features the weights are `i8`, and classifying uses integers alone.
@@ -133,8 +133,5 @@ impl Linear<'_, u8> {
 /// The exact dot product of up to 65,536 unsigned with as many signed bytes.
 #[inline(never)]
 pub(super) fn product(unsigned: &[u8], signed: &[u8]) -> i32 {
-    const SHORT: usize = 1 << 14;
-    let products = Comparison::<i8>::product(SHORT, 1.0);
-    let pieces = unsigned.chunks(SHORT).zip(bytemuck::must_cast_slice(signed).chunks(SHORT));
-    pieces.map(|(a, b)| products.short_pair(a, b).sum()).sum()
+    kernels::product_of_bytes(unsigned, bytemuck::must_cast_slice(signed))
 }

@@ -166,10 +166,10 @@ impl<'a, C: Coefficient> Bank<'a, C> {
     ) -> Result<()> {
         check_place(self.shape, index, pose)?;
         let (slot, window) = (self.shape.slot::<C>(index, pose), self.shape.window);
-        let (steps, per_word) = (self.shape.walk::<C>().steps_per_line(), 4 / size_of::<C>());
+        let per_word = 4 / size_of::<C>();
         target.view_mut().shaped(window)?.fill_with(|y, x, channel| {
             let element = x * window.channels + channel;
-            let word = self.words[slot.first + (y * steps + element / per_word) * slot.spacing];
+            let word = self.words[slot.word(y, element / per_word)];
             if per_word == 1 { known_as(word) } else { known_as(word.to_le_bytes()[element % 4]) }
         });
         Ok(())
@@ -181,7 +181,8 @@ impl<'a, C: Coefficient> Bank<'a, C> {
     }
 
     /// Up to `most` templates from `first` on, which starts a block or is a single.
-    #[inline]
+    // Returned through memory, the result stalls its first use.
+    #[cfg_attr(all(not(chip), optimised), inline(always))]
     pub(crate) fn group(&self, first: usize, most: usize) -> kernels::Templates<'a, C> {
         let (shape, slot) = (self.shape, self.shape.slot::<C>(first, 0));
         let (words, steps) = (&self.words[slot.first.min(slot.header)..], shape.steps::<C>());

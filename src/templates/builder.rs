@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::cast_slice;
 
 use super::bank::{check_place, checked_scale};
+use super::shape::Slot;
 use super::{AsBank, Bank, BankShape, Place};
 use crate::element::{Coefficient, Element, Kind};
 use crate::error::{Error, Result, ensure};
@@ -61,8 +62,19 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     /// A blank bank in exactly the words that the checked `shape` takes.
     pub(crate) fn in_words(words: &'a mut [u32], shape: BankShape) -> Self {
         words.fill(0);
-        let scale = if C::KIND == Kind::I8 { 1.0 / 127.0 } else { 1.0 };
+        Self::in_zeros(words, shape)
+    }
+
+    /// The same in words that are zeros already. With [`put`](Self::put), this packs a constant.
+    pub(crate) const fn in_zeros(words: &'a mut [u32], shape: BankShape) -> Self {
+        let scale = if matches!(C::KIND, Kind::I8) { 1.0 / 127.0 } else { 1.0 };
         Self { words, shape, scale, magnitude: 0.0, coefficient: PhantomData }
+    }
+
+    /// Stores one step of a line, and leaves the template's header as it is.
+    #[inline(always)]
+    pub(crate) const fn put(&mut self, slot: &Slot, y: usize, step: usize, bytes: [u8; 4]) {
+        self.words[slot.word(y, step)] = u32::from_le_bytes(bytes);
     }
 
     /// Sets one pose of one template.
@@ -176,13 +188,11 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     #[inline(always)]
     fn write(&mut self, index: usize, pose: usize, mut word: impl FnMut(usize, usize) -> [u8; 4]) {
         let (slot, walk) = (self.shape.slot::<C>(index, pose), self.shape.walk::<C>());
-        let (mut at, mut squares) = (slot.first, 0u64);
-        let mut magnitude = 0f32;
+        let (mut squares, mut magnitude) = (0u64, 0f32);
         for y in 0..walk.lines {
             for step in 0..walk.steps_per_line() {
                 let bytes = word(y, step);
-                self.words[at] = u32::from_le_bytes(bytes);
-                at += slot.spacing;
+                self.put(&slot, y, step, bytes);
                 if C::KIND == Kind::F32 {
                     magnitude = magnitude.max(f32::from_le_bytes(bytes).abs());
                 } else {

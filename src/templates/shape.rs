@@ -100,14 +100,15 @@ impl BankShape {
 
     #[inline]
     pub(crate) const fn slot<C>(self, index: usize, pose: usize) -> Slot {
+        let line_steps = self.walk::<C>().steps_per_line();
         let pose_start = pose * self.pose_words::<C>();
         if index < self.in_blocks() {
             let header = pose_start + index / BLOCK * self.block_words::<C>() + index % BLOCK;
-            Slot { header, first: header + BLOCK, spacing: BLOCK }
+            Slot { header, first: header + BLOCK, spacing: BLOCK, line_steps }
         } else {
             let first = pose_start + self.pose_words::<C>()
                 - (self.count - index) * self.single_words::<C>();
-            Slot { header: first + self.steps::<C>(), first, spacing: 1 }
+            Slot { header: first + self.steps::<C>(), first, spacing: 1, line_steps }
         }
     }
 }
@@ -117,4 +118,12 @@ pub(crate) struct Slot {
     pub header: usize,
     pub first: usize,
     pub spacing: usize,
+    line_steps: usize,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub const fn word(&self, y: usize, step: usize) -> usize {
+        self.first + (y * self.line_steps + step) * self.spacing
+    }
 }

@@ -131,7 +131,7 @@ impl<'a, S: Simd, T: Term, const COUNT: usize> Sums<'a, S, T, COUNT> {
     }
 }
 
-/// The response of two slices of equal length, which one piece can sum.
+/// The response of two slices of equal length, whose sum neither wraps nor drifts.
 #[cfg_attr(optimised, inline(always))]
 pub fn pair<S: Simd, T: Term>(s: S, a: &[u8], b: &[u8], parameters: &Parameters) -> u32 {
     let len = a.len().min(b.len());

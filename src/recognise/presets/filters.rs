@@ -3,7 +3,7 @@
 use core::f32::consts::FRAC_1_SQRT_2;
 
 use crate::element::{Coefficient, Kind};
-use crate::templates::{Bank, BankShape};
+use crate::templates::{Bank, BankBuilder, BankShape};
 
 /// The cosine and sine of each multiple of 45 degrees, in the first half turn.
 const DIRECTIONS: [[f32; 2]; 4] =
@@ -69,7 +69,7 @@ impl<const WORDS: usize> Filters<WORDS> {
     /// If the shape has room, each filter is followed by its negative, so that rectifying loses nothing.
     pub const fn pack<C: Coefficient>(shape: BankShape, strokes: &[Stroke]) -> Self {
         assert!(WORDS == shape.words::<C>());
-        let (side, steps) = (shape.window.width, shape.walk::<C>().steps_per_line());
+        let side = shape.window.width;
         let (count, mut filters) = (4 * strokes.len(), [[0.0; LARGEST_WINDOW]; MOST_FILTERS]);
         let (signs, mut largest, mut at) = (shape.count / count, 0f32, 0);
         while at < count * side * side {
@@ -82,10 +82,11 @@ impl<const WORDS: usize> Filters<WORDS> {
         let is_float = matches!(C::KIND, Kind::F32);
         let (scale, mut words, mut template) =
             (if is_float { 1.0 } else { largest / 127.0 }, [0; WORDS], 0);
+        let mut bank = BankBuilder::<C>::in_zeros(&mut words, shape);
         while template < shape.count {
             let (slot, sign) =
                 (shape.slot::<C>(template, 0), if template % signs == 0 { 1.0 } else { -1.0 });
-            let (mut carried, mut at) = (0.0, 0);
+            let (mut carried, mut step, mut at) = (0.0, [0; 4], 0);
             while at < side * side {
                 let (y, x, value) =
                     (at / side, at % side, sign * filters[template / signs][at] / scale);
@@ -94,12 +95,13 @@ impl<const WORDS: usize> Filters<WORDS> {
                 if signs == 1 {
                     carried += value - byte as f32;
                 }
-                let (step, bits) = if is_float {
-                    (x, value.to_bits())
+                if is_float {
+                    bank.put(&slot, y, x, value.to_le_bytes());
                 } else {
-                    (x / 4, (byte as u8 as u32) << (8 * (x % 4)))
-                };
-                words[slot.first + (y * steps + step) * slot.spacing] |= bits;
+                    step = if x % 4 == 0 { [0; 4] } else { step };
+                    step[x % 4] = byte as u8;
+                    bank.put(&slot, y, x / 4, step);
+                }
                 at += 1;
             }
             template += 1;

@@ -1,6 +1,6 @@
 //! Finding taught classes in a whole frame.
 //!
-//! A [`Finder`] is made from a [`Recogniser`](crate::Recogniser) of [`Photo`](crate::recognise::Photo)s.
+//! A [`Finder`] is made from a [`Recogniser`](crate::Recogniser) of [`Photo`]s.
 //! It describes a frame once, band by band, and slides one template over that description, which
 //! answers "is one of the examples' kind centred here?". The recogniser then names each thing.
 //!

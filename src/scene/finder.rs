@@ -24,8 +24,17 @@ const MOST_SITES: usize = if usize::BITS > 32 { 1 << 28 } else { 1 << 22 };
 /// A layer may need a little more for a smaller map, as it then takes more rows at once.
 const SLACK: usize = if CHIP { 10 << 10 } else { 64 << 10 };
 
-/// A peak's response, the x and y of its centre, and its scale.
-type Peak = [f32; 4];
+/// What the recogniser's confidence counts for beside presence, in choosing among scales.
+const TRUST: f32 = 2.0;
+/// Many scales give many chances to err, so a peak then needs this share of the recogniser's bar.
+const DOUBT: f32 = 0.5;
+
+/// A peak's merit, its presence, the x and y of its centre, and its scale.
+type Peak = [f32; 5];
+
+fn sort(peaks: &mut [Peak]) {
+    peaks.sort_unstable_by(|a, b| b.partial_cmp(a).unwrap_or(core::cmp::Ordering::Equal));
+}
 
 /// Finds every instance of a recogniser's classes in a frame; see the [module](super).
 #[derive(Clone, Copy)]
@@ -129,7 +138,7 @@ impl<'a> Finder<'a> {
             .map(|bytes| bytes + SLACK)
     }
 
-    /// The things in a frame, the most present first, as many as `room` holds.
+    /// The things in a frame, the clearest first, as many as `room` holds.
     ///
     /// # Errors
     /// If the scales are unusable or make things under 6 pixels wide, or the scratch is too small.
@@ -145,7 +154,7 @@ impl<'a> Finder<'a> {
         let peaks = arena.take(most_peaks([sites(0, frame.height()), sites(1, frame.width())]));
         let scratch = arena.rest();
         let mut count = 0;
-        for &[presence, x, y, scale] in self.peaks(frame, peaks, scratch)? {
+        for &[_, presence, x, y, scale] in self.peaks(frame, peaks, scratch)? {
             let [height, width] = self.size.map(|side| side * scale);
             let is_same = |other: &Thing| {
                 2.0 * (other.x - x).abs() < SEPARATION * (other.width + width)
@@ -172,7 +181,7 @@ impl<'a> Finder<'a> {
         Ok(&mut room[..count])
     }
 
-    /// The highest peaks at all scales, highest first.
+    /// The peaks at all scales, best first.
     #[cfg_attr(on_demand, inline)]
     fn peaks<'p>(
         &self,
@@ -180,9 +189,6 @@ impl<'a> Finder<'a> {
         room: &'p mut [Peak],
         scratch: &mut [u8],
     ) -> Result<&'p [Peak]> {
-        let sort = |peaks: &mut [Peak]| {
-            peaks.sort_unstable_by(|a, b| b.partial_cmp(a).unwrap_or(core::cmp::Ordering::Equal))
-        };
         let [least, most] = self.scales;
         let (steps, mut count) =
             (libm::ceilf(libm::logf(most / least) / libm::logf(SCALE_STEP)), 0);
@@ -200,10 +206,23 @@ impl<'a> Finder<'a> {
                         sort(room);
                         count /= 2;
                     }
-                    room[count] = [response, x, y, scale];
+                    room[count] = [response, response, x, y, scale];
                     count += 1;
                 },
             )?;
+        }
+        if steps > 0.0 {
+            // The detector hardly tells a thing from a part of it at a smaller scale; the recogniser does.
+            let mut kept = 0;
+            for index in 0..count {
+                let [_, presence, x, y, scale] = room[index];
+                let ranking =
+                    self.name(frame, [y, x], self.size.map(|side| side * scale), scratch)?;
+                let confidence = ranking.best().map_or(0.0, |best| best.confidence.fraction());
+                room[kept] = [presence + TRUST * confidence, presence, x, y, scale];
+                kept += usize::from(confidence >= DOUBT * ranking.bar().fraction());
+            }
+            count = kept;
         }
         sort(&mut room[..count]);
         Ok(&room[..count])

@@ -76,7 +76,7 @@ impl Survey {
             );
         }
         let symbol = "one symbol on a plain background";
-        match 4 * symbols >= 3 * seen {
+        match 5 * symbols >= 3 * seen {
             true => (
                 Choice::Standard,
                 format!("Preset standard: {symbols} of {seen} pictures looked at show {symbol}."),
@@ -86,7 +86,7 @@ impl Survey {
                 (
                     Choice::Photo,
                     format!(
-                        "Preset photo: {others} of {seen} pictures looked at show more than {symbol}."
+                        "Preset photo: {others} of {seen} pictures looked at are photographs, and not {symbol}."
                     ),
                 )
             }

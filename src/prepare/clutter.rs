@@ -44,11 +44,15 @@ impl<S: Surface> Side<S> {
     }
 }
 
-/// The frame without the things that run along its sides from a corner, if a clear margin parts
-/// them from the rest. A symbol that touches the border has no such margin.
+/// The frame without the things that run along its sides from a corner, if a gap parts them
+/// from the rest. A symbol that touches the border has no such gap.
 #[inline(never)]
 pub(super) fn cut_off<S: Surface>(whole: &S) -> Option<S> {
     const GRID: usize = 7;
+    // Such corners are the flat background of something large.
+    if has_equal_corners(whole) {
+        return None;
+    }
     let ([width, height], mut levels) = (whole.size(), [0; GRID * GRID]);
     for (index, level) in levels.iter_mut().enumerate() {
         let (x, y) = (spaced(index % GRID, GRID, width), spaced(index / GRID, GRID, height));
@@ -64,7 +68,7 @@ pub(super) fn cut_off<S: Surface>(whole: &S) -> Option<S> {
     }
     let is_ink = |level: i32| 3 * (level - paper).abs() > contrast;
 
-    let mut frame = *whole;
+    let (mut frame, mut cuts) = (*whole, [0; 4]);
     for _ in 0..4 {
         let (mut side, mut most) = (Side(frame, 0), 0);
         for other in (0..4).map(|which| Side(frame, which)) {
@@ -88,10 +92,22 @@ pub(super) fn cut_off<S: Surface>(whole: &S) -> Option<S> {
         let longest = 2 * depths.get(PROBES - most.div_ceil(2))? + deepest as i32 / 8;
         let depth = *depths.iter().rfind(|depth| **depth <= longest)? as usize + 1 + deepest / 40;
         frame = (2 * depth < deepest).then(|| side.cut(depth))?;
+        cuts[side.1 % 4] += depth;
     }
-    let is_clear = |side: Side<S>| (0..side.size()[0]).all(|along| !is_ink(side.level(along, 0)));
-    (frame.size() != whole.size() && (0..4).all(|which| is_clear(Side(frame, which))))
-        .then_some(frame)
+    // A straight cut beside a slanted edge may graze the symbol, so the gap can lie beyond it.
+    let has_gap = |which: usize| {
+        let (side, first) = (Side(*whole, which), cuts[if which < 2 { 2 } else { 0 }]);
+        let is_clear =
+            |along| (0..=cuts[which]).rev().any(|depth| !is_ink(side.level(along, depth)));
+        (first..first + Side(frame, which).size()[0]).all(is_clear)
+    };
+    (cuts != [0; 4] && (0..4).all(has_gap)).then_some(frame)
+}
+
+/// Whether the frame has one exact level beside nearly all its corners, as a drawing has and noise has not.
+fn has_equal_corners<S: Surface>(frame: &S) -> bool {
+    let level = |index: usize| Side(*frame, index / 2).probe(index % 2 * (PROBES - 1), 0);
+    (0..3).any(|first| (0..8).filter(|index| level(*index) == level(first)).count() >= 7)
 }
 
 /// Whether what was taken for ink is only noise: the border is about as rough as the ink is strong,
@@ -108,7 +124,9 @@ pub(super) fn is_noise<S: Surface>(frame: &S, background: &Background, pose: &Po
         gain * (probe(0) - 2 * probe(1) + probe(2)).abs() > background.peak
     };
     let places = 0..4 * (PROBES - 2);
-    width.min(height) >= PROBES && 5 * places.clone().filter(is_rough).count() > 2 * places.len()
+    !has_equal_corners(frame)
+        && width.min(height) >= PROBES
+        && 5 * places.clone().filter(is_rough).count() > 2 * places.len()
 }
 
 /// Whether it is only uneven light: one solid patch, and no line through it meets a sharp edge on
@@ -119,20 +137,25 @@ pub(super) fn is_shading<S: Surface>(frame: &S, background: &Background, pose: &
     if !pose.is_solid(background) {
         return false;
     }
-    let mut lines = [[0; STEPS]; 6];
+    // Three rows and three columns through the patch, and one of each through the middle of the frame.
+    let mut lines = [[0; STEPS]; 8];
     for (index, line) in lines.iter_mut().enumerate() {
-        let side = Side(*frame, index / 3 * 2);
+        let side = Side(*frame, index / 4 * 2);
         let (middle, spread) =
-            if index < 3 { (pose.y, pose.spread_y) } else { (pose.x, pose.spread_x) };
-        let ([length, depth], along) =
-            (side.size(), (middle + spread * (index as i32 % 3 - 1)) / ONE);
+            if index < 4 { (pose.y, pose.spread_y) } else { (pose.x, pose.spread_x) };
+        let [length, depth] = side.size();
+        let along = match index as i32 % 4 {
+            3 => length as i32 / 2,
+            line => (middle + spread * (line - 1)) / ONE,
+        };
         for (step, level) in line.iter_mut().enumerate() {
             let along = (along.max(0) as usize).min(length - 1);
             *level = side.level(along, step * (depth - 1) / (STEPS - 1)) as u8;
         }
     }
     let (low, high) = range(lines.as_flattened());
-    let sharp = background.peak.max(high - low) / 3;
+    // Without noise, even a faint step is an edge.
+    let sharp = (high - low) / if background.is_flat || has_equal_corners(frame) { 16 } else { 3 };
     !lines.iter().any(|line| {
         let rises = || line.windows(3).map(|levels| i32::from(levels[2]) - i32::from(levels[0]));
         rises().any(|rise| rise > sharp) && rises().any(|rise| -rise > sharp)

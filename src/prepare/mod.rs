@@ -154,24 +154,31 @@ impl Preparation {
 
 /// The part of a frame that has no clutter, and the symbol in it.
 #[inline(always)]
-fn find_symbol<S: Surface>(mut frame: S, ink: Ink, tidies: bool) -> Option<(S, Background, Pose)> {
-    let mut background =
-        if tidies { background_of(&frame, ink) } else { Background::of(&frame, ink) }?;
-    if tidies
-        && !background.is_plain()
+fn find_symbol<S: Surface>(frame: S, ink: Ink, tidies: bool) -> Option<(S, Background, Pose)> {
+    if !tidies {
+        let background = Background::of(&frame, ink)?;
+        return Pose::of(&frame, &background).map(|pose| (frame, background, pose));
+    }
+    let background = background_of(&frame, ink)?;
+    if !background.is_plain()
         && let Some(inner) = clutter::cut_off(&frame)
         && let Some(behind) = background_of(&inner, ink)
         && 4 * behind.unevenness <= behind.peak
+        && let Some(pose) = pose_unless_empty(&inner, &behind, ink)
     {
-        (frame, background) = (inner, behind);
+        return Some((inner, behind, pose));
     }
-    let pose = Pose::of(&frame, &background)?;
+    pose_unless_empty(&frame, &background, ink).map(|pose| (frame, background, pose))
+}
+
+#[inline(never)]
+fn pose_unless_empty(frame: &impl Surface, background: &Background, ink: Ink) -> Option<Pose> {
+    let pose = Pose::of(frame, background)?;
     // A fixed polarity is for symbols that cover the border, as shading does.
-    let is_empty = tidies
-        && !background.is_plain()
-        && (clutter::is_noise(&frame, &background, &pose)
-            || ink == Ink::Either && clutter::is_shading(&frame, &background, &pose));
-    (!is_empty).then_some((frame, background, pose))
+    let is_empty = !background.is_plain()
+        && (clutter::is_noise(frame, background, &pose)
+            || ink == Ink::Either && clutter::is_shading(frame, background, &pose));
+    (!is_empty).then_some(pose)
 }
 
 #[inline(never)]

@@ -51,7 +51,9 @@ impl Lesson {
             }
             let class = fingerprint(record.label);
             for (other_class, other) in &sampled {
-                if let Some(link) = record.link(other, rules.measures.len()) {
+                if let Some(link) = record.link(other, rules.measures.len())
+                    && (class != *other_class || !rules.are_echoes(link))
+                {
                     clouds[usize::from(class != *other_class)].add(rules.in_typicals(link));
                 }
             }
@@ -107,6 +109,12 @@ impl Lesson {
 }
 
 impl Rules {
+    /// Whether two examples of a class are too near to say how it varies. A positive vote takes only
+    /// the nearest of them for repeats, so the rest of a burst must be kept from raising its bar.
+    pub fn are_echoes(&self, distances: Distances) -> bool {
+        self.positive && f32::from(distances[0]) < 0.42 * self.measures[0].typical
+    }
+
     /// The distance by the preset's own weights, where 1 is typical.
     pub fn usual_distance(&self, distances: Distances) -> f32 {
         dot(self.weights([1.0; _]), self.in_typicals(distances))

@@ -97,24 +97,35 @@ impl<'r, 's> Vote<'r, 's> {
         } else {
             self.eliminate(compare, gram, &mut weights)?;
         }
-        let mut classes = heapless::Vec::<(u32, Record, f32, usize), MOST_NEIGHBOURS>::new();
+        let mut classes = heapless::Vec::<(u32, Record, f32), MOST_NEIGHBOURS>::new();
         for (record, weight) in self.nearest().zip(weights) {
             let class = fingerprint(record.label);
             match classes.iter_mut().find(|kept| kept.0 == class && kept.1.label == record.label) {
-                Some((_, _, score, voters)) => (*score, *voters) = (*score + weight, *voters + 1),
-                None => _ = classes.push((class, record, weight, 1)),
+                Some((_, _, score)) => *score += weight,
+                None => _ = classes.push((class, record, weight)),
             }
         }
-        for (_, record, score, _) in &classes {
+        for (_, record, score) in &classes {
             ranking.offer(record.name(), (score * CERTAIN as f32) as i32);
         }
-        let best = ranking.best().map(|best| best.label.as_bytes());
-        if let Some((.., voters)) = classes.iter().find(|class| Some(class.1.label) == best) {
+        if let Some(best) = ranking.best() {
             let is_near = self.neighbours[0].similarity > self.least_similarity;
-            let bar = self.lesson.bar(self.rules, *voters, classes.len());
+            let bar = self.lesson.bar(self.rules, self.voices(best.label), classes.len());
             ranking.believe_from(if is_near { (bar * CERTAIN as f32) as i32 } else { i32::MAX });
         }
         Ok(ranking)
+    }
+
+    /// The neighbours with this label that are no echo of a nearer one.
+    fn voices(&self, label: &str) -> usize {
+        let members = || self.nearest().filter(|record| record.label == label.as_bytes());
+        let echoes = |a: &Record, b: Record| {
+            a.link(&b, self.rules.measures.len()).is_some_and(|link| self.rules.are_echoes(link))
+        };
+        let is_new = |(place, record): &(usize, Record)| {
+            !self.rules.positive || !members().take(*place).any(|nearer| echoes(record, nearer))
+        };
+        members().enumerate().filter(is_new).count()
     }
 
     /// A repeat votes with its own similarity to the query, and its original's links.

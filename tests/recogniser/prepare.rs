@@ -177,6 +177,23 @@ fn clutter_along_the_border_changes_little() {
 }
 
 #[test]
+fn a_slanted_edge_may_pass_close_to_a_symbol() {
+    let frame = drawn("plus", 120, [55, 60], 25);
+    let on_table = redrawn(&frame, |y, x, ink| if y + x / 8 > 96 { 255 } else { ink });
+    assert!(difference(&prepared(&on_table), &prepared(&frame)) < 12);
+}
+
+#[test]
+fn a_dim_patch_with_a_glint_is_no_shadow() {
+    let pixel = |y: usize, x: usize, _| match (y, x) {
+        (0..2, 12..16) => 255,
+        (_, 6..22) => 60,
+        _ => 0,
+    };
+    prepared(&MapBuf::from_fn(Shape::new(28, 28, 1), pixel).unwrap());
+}
+
+#[test]
 fn a_symbol_that_touches_the_border_is_no_clutter() {
     let tee = |margin: usize| {
         let inked = |y: usize, x: usize| y < 40 && x < 40 && (y < 6 || (17..23).contains(&x));

@@ -50,9 +50,10 @@ impl<'a> Trade<'a> {
 
     pub fn chart(&self) -> Result<String> {
         let mut svg = String::new();
-        let area = SVGBackend::with_string(&mut svg, (640, 360)).into_drawing_area();
+        let area = SVGBackend::with_string(&mut svg, (640, 400)).into_drawing_area();
         let mut chart = ChartBuilder::on(&area)
             .margin(12)
+            .margin_top(60)
             .x_label_area_size(44)
             .y_label_area_size(52)
             .build_cartesian_2d(0f32..1.0, 0f32..100.0)?;
@@ -81,9 +82,8 @@ impl<'a> Trade<'a> {
         }
         let mut legend = chart.configure_series_labels();
         legend
-            .position(SeriesLabelPosition::MiddleRight)
+            .position(SeriesLabelPosition::Coordinate(0, -58))
             .label_font(("sans-serif", 16))
-            .background_style(WHITE.mix(0.8))
             .draw()?;
         area.present()?;
         drop((chart, area));

@@ -154,8 +154,9 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
     const PIXEL_BYTES: usize = size_of::<T>();
     const NEIGHBOURS: usize = 48;
     const LINKED: usize = 1024;
-    const STRICTNESS: f32 = 0.3;
-    const REPEAT: f32 = 0.3;
+    const STRICTNESS: f32 = 0.41;
+    /// Garments that are nearly alike still vote better apart.
+    const REPEAT: f32 = 0.08;
     const POSITIVE_VOTES: bool = true;
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {

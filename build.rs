@@ -29,8 +29,8 @@ fn main() {
         // Without optimisation, inlined functions share no stack slots, and a kernel takes 200 KB.
         ("optimised", optimised),
         // A kernel is compiled by the crate that names it, unless that crate may optimise less than
-        // this one: a debug build, or firmware and wasm, which optimise for size.
-        ("on_demand", vectors && architecture != "wasm32" && !(optimised && debug_program)),
+        // this one: a debug program, or firmware and wasm, which optimise for size.
+        ("on_demand", !optimised || (vectors && architecture != "wasm32" && !debug_program)),
     ];
     for (name, enabled) in cfgs {
         println!("cargo::rustc-check-cfg=cfg({name})");

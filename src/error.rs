@@ -43,7 +43,7 @@ pub enum Error {
     /// A slice of scratch, storage or pixels is too short.
     BufferTooSmall {
         /// Which slice.
-        what: &'static str,
+        what: Buffer,
         /// The length that would do: bytes, for scratch, storage and memory.
         needed: usize,
         /// Its length.
@@ -98,6 +98,35 @@ pub enum Error {
     Model(ModelError),
 }
 
+/// A slice that the caller lends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Buffer {
+    /// Bytes for the work of one call.
+    Scratch,
+    /// Bytes for what is prepared once: a bank, a model, a pattern or a finder.
+    Storage,
+    /// Bytes for what changes between calls: examples, or a stream's history.
+    Memory,
+    /// A map's elements.
+    Map,
+    /// The list that nearest neighbours are put in.
+    Neighbours,
+}
+
+impl fmt::Display for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Scratch => "the scratch",
+            Self::Storage => "the storage",
+            Self::Memory => "the memory",
+            Self::Map => "the map's slice",
+            Self::Neighbours => "the list of neighbours",
+        })
+    }
+}
+
 /// What is wrong with a model file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -108,7 +137,12 @@ pub enum ModelError {
     /// A later release wrote it, in this version of the format.
     Version(u32),
     /// It is shorter than a header, or than its header's [`file_bytes`](crate::format::Header::file_bytes).
-    Truncated,
+    Truncated {
+        /// The bytes of the whole file, or of a header if that is cut short too.
+        needed: usize,
+        /// The bytes that there are.
+        found: usize,
+    },
     /// Its bytes are not those that were saved.
     Checksum,
     /// It does not start at a multiple of four bytes, so it cannot be used in place.
@@ -126,7 +160,9 @@ impl fmt::Display for ModelError {
             Self::Version(found) => {
                 write!(f, "the model file has version {found}, which this release cannot read")
             }
-            Self::Truncated => f.write_str("the model file is cut short"),
+            Self::Truncated { needed, found } => {
+                write!(f, "the model file is cut short: it has {found} of {needed} bytes")
+            }
             Self::Checksum => f.write_str("the model file is damaged: its checksum is wrong"),
             Self::Misaligned => f.write_str(
                 "the model file is not aligned to 4 bytes; use include_model! or host::ModelBuf",
@@ -256,7 +292,7 @@ pub(crate) const fn same(what: &'static str, expected: usize, found: usize) -> R
 }
 
 #[inline]
-pub(crate) const fn long_enough(what: &'static str, needed: usize, found: usize) -> Result<()> {
+pub(crate) const fn long_enough(what: Buffer, needed: usize, found: usize) -> Result<()> {
     ensure!(found >= needed, Error::BufferTooSmall { what, needed, found });
     Ok(())
 }

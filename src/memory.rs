@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::error::{Error, Result};
+use crate::error::{Buffer, Error, Result};
 use crate::simd::CHIP;
 
 /// Vector loads want whole cache lines; a CPU without them needs only whole words.
@@ -36,7 +36,22 @@ pub struct Arena<'a>(&'a mut [u8]);
 
 impl<'a> Arena<'a> {
     /// `needed` comes from [`room_for`], so that success does not depend on the slice's address.
-    pub(crate) fn new(what: &'static str, bytes: &'a mut [u8], needed: usize) -> Result<Self> {
+    #[inline]
+    pub(crate) fn scratch(bytes: &'a mut [u8], needed: usize) -> Result<Self> {
+        Self::new(Buffer::Scratch, bytes, needed)
+    }
+
+    #[inline]
+    pub(crate) fn storage(bytes: &'a mut [u8], needed: usize) -> Result<Self> {
+        Self::new(Buffer::Storage, bytes, needed)
+    }
+
+    #[inline]
+    pub(crate) fn memory(bytes: &'a mut [u8], needed: usize) -> Result<Self> {
+        Self::new(Buffer::Memory, bytes, needed)
+    }
+
+    fn new(what: Buffer, bytes: &'a mut [u8], needed: usize) -> Result<Self> {
         let (found, skipped) = (bytes.len(), bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT);
         match bytes.get_mut(skipped..) {
             Some(aligned) if found >= needed => Ok(Self(aligned)),

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{alike_on_every_backend, cases, random_map};
+use common::{cases, random_map, same_on_every_backend};
 use proptest::prelude::*;
 use ventral::host::{self, MapBuf};
 use ventral::search::{Location, Part, Poses};
@@ -74,7 +74,7 @@ fn locate(
     poses: Poses,
     threshold: f32,
 ) -> Vec<Location> {
-    alike_on_every_backend(|| {
+    same_on_every_backend(|| {
         let storage = &mut vec![0xa5; Part::storage_bytes(template.shape()) + 1][1..];
         let part = match mask {
             Some(mask) => Part::masked(template, mask, poses, storage),

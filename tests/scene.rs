@@ -5,7 +5,7 @@ mod common;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use common::{alike_on_every_backend, cases, random_map};
+use common::{cases, random_map, same_on_every_backend};
 use image::{GrayImage, imageops};
 use proptest::prelude::*;
 use ventral::prepare::{Format, Frame};
@@ -70,7 +70,7 @@ fn a_puzzle_is_read_with_and_without_counter_examples() {
 fn every_backend_and_format_finds_the_same() {
     let (recogniser, top) =
         (taught(false), imageops::crop_imm(&read(&data("puzzle.png")), 0, 0, 200, 60).to_image());
-    let things = alike_on_every_backend(|| finder(recogniser).things(&frame(&top)).unwrap());
+    let things = same_on_every_backend(|| finder(recogniser).things(&frame(&top)).unwrap());
     let yuyv: Vec<_> = top.iter().flat_map(|level| [*level, 128]).collect();
     let others =
         finder(recogniser).things(&Frame::new(&yuyv, 200, 60, Format::Yuyv).unwrap()).unwrap();

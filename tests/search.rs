@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{alike_on_every_backend, assert_close, cases, random_map};
+use common::{assert_close, cases, random_map, same_on_every_backend};
 use proptest::prelude::*;
 use ventral::host::MapBuf;
 use ventral::search::{Correlation, Match, Measure, Pattern, Search};
@@ -21,7 +21,7 @@ fn pattern(template: &impl AsMap<Element = u8>, measure: impl Into<Measure>) -> 
 
 fn find(search: Search, frame: MapView<u8>, most: usize) -> Vec<Match> {
     let mut scratch = vec![0x5a; search.scratch_bytes(frame.shape()).unwrap() + 3];
-    alike_on_every_backend(|| {
+    same_on_every_backend(|| {
         search.find(&frame, &mut vec![Match::default(); most], &mut scratch[3..]).unwrap().to_vec()
     })
 }
@@ -146,7 +146,7 @@ proptest! {
         let expected = (0..=down).flat_map(|y| (0..=across).map(move |x| (y, x))).map(|(y, x)| {
             naive_distance(frame.crop(y, x, size.height, size.width).unwrap(), template.view(), mask.as_slice(), measure)
         });
-        let found = alike_on_every_backend(|| distance_map(&pattern, frame));
+        let found = same_on_every_backend(|| distance_map(&pattern, frame));
         assert_close(found.as_slice(), &expected.collect::<Vec<_>>(), 1e-6);
     }
 

@@ -4,7 +4,7 @@ mod common;
 
 use std::collections::HashMap;
 
-use common::{alike_on_every_backend, assert_close, cases};
+use common::{assert_close, cases, same_on_every_backend};
 use proptest::prelude::*;
 use ventral::host::{Dictionary, ModelBuf, Run, SequenceClassifier, fit_text};
 use ventral::recognise::Text;
@@ -41,7 +41,7 @@ proptest! {
         let dictionary = Dictionary::mine(&[random_text(letters, 300, random)], &[9, 10, 6]).unwrap();
         let (text, mut storage) = (random_text(letters, length, random), Vec::new());
         let model = dictionary.derived_distance(L1, &mut storage).unwrap();
-        let found = alike_on_every_backend(|| model.run::<u16>(&dictionary.spell(&text).unwrap()).unwrap());
+        let found = same_on_every_backend(|| model.run::<u16>(&dictionary.spell(&text).unwrap()).unwrap());
         let expected = similarity(&dictionary, 3, &text.chars().collect::<Vec<_>>());
         assert_close(found.as_slice(), &expected, 3.0 / 255.0);
     }
@@ -55,7 +55,7 @@ proptest! {
         let cells = Cells::spanning(Activation::Step, 1.0 / 12.0..=5.0 / 12.0, 3);
         let layer = Layer::new(dictionary.templates(3).unwrap(), L1).cells(cells).pool(Mean, Global);
         let sequence = Sequence::<4, 90>::spell(Alphabet::DNA, &text.to_uppercase()).unwrap();
-        let found = alike_on_every_backend(|| Parts::new(&layer, parts, 3).run::<f32>(&sequence).unwrap());
+        let found = same_on_every_backend(|| Parts::new(&layer, parts, 3).run::<f32>(&sequence).unwrap());
 
         let mut expected = Vec::new();
         for part in 0..parts {
@@ -86,7 +86,7 @@ fn the_preset_uses_position_only_where_it_tells() {
     };
     let biased: Vec<_> = (0..120).map(|index| biased(index % 2)).collect();
     for data in [aligned, biased] {
-        let right = alike_on_every_backend(|| {
+        let right = same_on_every_backend(|| {
             let classifier = SequenceClassifier::learn(&data[..20]).unwrap();
             let verdicts = data[20..].iter().map(|(label, text)| {
                 let verdict = classifier.classify(text).unwrap().unwrap();
@@ -151,7 +151,7 @@ proptest! {
         let examples = Vec::from_iter(texts.iter().enumerate().map(|(class, text)| (class.to_string(), text)));
         let query = "q".to_owned() + &random_text("bdehiбγ字 z語", length, random);
         let (file, expected) = (fit_text(&examples).unwrap(), shares(&texts, &query));
-        let found = alike_on_every_backend(|| ranking(&Recogniser::open(&file).unwrap(), &query.to_uppercase()));
+        let found = same_on_every_backend(|| ranking(&Recogniser::open(&file).unwrap(), &query.to_uppercase()));
         prop_assert_eq!(found.len(), classes.min(8));
         for (label, thousandths) in &found {
             prop_assert!((f64::from(*thousandths) - 1000.0 * expected[label.parse::<usize>()?]).abs() < 1.5);

@@ -4,7 +4,7 @@ use super::keep_nearest;
 use super::screen::{Screen, screens_one};
 use crate::distance::{Separation, separation};
 use crate::element::Element;
-use crate::error::{Error, Result, ensure, long_enough, same};
+use crate::error::{Buffer, Error, Result, ensure, long_enough, same};
 use crate::map::AsMap;
 use crate::metric::Metric;
 use crate::simd::Backend;
@@ -154,7 +154,7 @@ impl<'a, T: Element, L> Examples<'a, T, L> {
         k: usize,
         nearest: &mut heapless::VecView<Neighbour<'a, L>>,
     ) -> Result<()> {
-        long_enough("the list of neighbours", k, nearest.capacity())?;
+        long_enough(Buffer::Neighbours, k, nearest.capacity())?;
         nearest.clear();
         self.check(query)?;
         if const { screens_one::<T>() }

@@ -69,7 +69,10 @@ impl Header {
             && bytes.iter().zip(&MAGIC).all(|(found, expected)| found == expected);
         ensure!(magic, Error::Model(ModelError::NotAModel));
         let [_, _, version, preset, pixel_bytes, file_bytes, ..] = *bytes.as_chunks().0 else {
-            return Err(Error::Model(ModelError::Truncated));
+            return Err(Error::Model(ModelError::Truncated {
+                needed: Self::BYTES,
+                found: bytes.len(),
+            }));
         };
         let [version, pixel_bytes, file_bytes] =
             [version, pixel_bytes, file_bytes].map(u32::from_le_bytes);

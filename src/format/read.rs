@@ -21,7 +21,8 @@ impl<'a> Reader<'a> {
         pixel_bytes: usize,
     ) -> Result<(Self, Source<'a>)> {
         let header = Header::read(bytes)?;
-        let file = bytes.get(..header.file_bytes).ok_or(Error::Model(ModelError::Truncated))?;
+        let short = ModelError::Truncated { needed: header.file_bytes, found: bytes.len() };
+        let file = bytes.get(..header.file_bytes).ok_or(Error::Model(short))?;
         let (checked, checksum) =
             file.split_last_chunk().ok_or(Error::Model(ModelError::Checksum))?;
         let checksum = u32::from_le_bytes(*checksum);

@@ -46,7 +46,8 @@ impl ModelBuf {
             let wanted = (file_bytes - file.len()).min(1 << 16);
             piece.clear();
             if source.by_ref().take(wanted as u64).read_to_end(&mut piece)? < wanted {
-                return Err(invalid(Error::Model(ModelError::Truncated)));
+                let (needed, found) = (file_bytes, file.len() + piece.len());
+                return Err(invalid(Error::Model(ModelError::Truncated { needed, found })));
             }
             file.0.try_reserve(wanted.div_ceil(4))?;
             file.append(&piece);

@@ -108,7 +108,7 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
         let words = nearest.len().div_ceil(BLOCK) * block_words;
         let bytes = room_for(&[4 * words, 4 * depth, 12 * depth]);
         let mut memory = zeroed(bytes)?;
-        let mut arena = Arena::new("the queries' memory", &mut memory, bytes)?;
+        let mut arena = Arena::memory(&mut memory, bytes)?;
         let (bank, responses, spare) =
             (arena.take(words), arena.take(depth), arena.take(3 * depth));
         Templates::pack(backend, queries, len, bank);

@@ -38,11 +38,8 @@ where
         let mut moment = |about: f32, order: usize| {
             let mut sum = 0.0;
             for sample in samples {
-                let mut arena = Arena::new(
-                    "the scratch",
-                    scratch,
-                    self.calibration_bytes(sample.view().shape())?,
-                )?;
+                let mut arena =
+                    Arena::scratch(scratch, self.calibration_bytes(sample.view().shape())?)?;
                 let moments = arena.take::<f32>(2 * templates);
                 self.moments_about(about).apply(sample, moments, arena.rest())?;
                 sum += moments[(order - 1) * templates..][..templates].iter().sum::<f32>()

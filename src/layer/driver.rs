@@ -156,7 +156,7 @@ pub(super) fn run<C: Coefficient>(
     scratch: &mut [u8],
     sink: &mut Sink,
 ) -> Result<()> {
-    let (backend, mut arena) = (stages.backend, Arena::new("the scratch", scratch, sizes.scratch)?);
+    let (backend, mut arena) = (stages.backend, Arena::scratch(scratch, sizes.scratch)?);
     let first = stage(sizes, input, arena.take(sizes.staged / size_of::<C>()));
     let down = first.line_stride.saturating_mul(if sizes.rows == 1 { 1 } else { sizes.stride });
     let across = sizes.padded.channels * if sizes.columns == 1 { 1 } else { sizes.stride };

@@ -134,7 +134,7 @@ impl<A: Encoder, B: Encoder> Encoder for Chain<A, B> {
         scratch: &mut [u8],
     ) -> Result<()> {
         let shape = self.0.output_shape(input.shape())?;
-        let mut arena = Arena::new("the scratch", scratch, self.scratch_bytes(input.shape())?)?;
+        let mut arena = Arena::scratch(scratch, self.scratch_bytes(input.shape())?)?;
         let (between, scratch) = (arena.take::<B::Pixel>(shape.len()), arena.rest());
         self.0.encode(input, MapMut::packed(between, shape), scratch)?;
         self.1.encode(MapView::packed(between, shape), output, scratch)

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::{AsMap, AsMapMut, Shape};
 use crate::element::{Element, Kind, Number};
-use crate::error::{Error, Result, ensure, fits, long_enough, same};
+use crate::error::{Buffer, Error, Result, ensure, fits, long_enough, same};
 use crate::kernels::{Patch, scan};
 use crate::simd::Backend;
 
@@ -40,7 +40,7 @@ fn span(shape: Shape, row_stride: usize, found: usize) -> Result<usize> {
     shape.check()?;
     fits("a row's length, within the row stride,", shape.row_len(), row_stride)?;
     let needed = (shape.height - 1).saturating_mul(row_stride).saturating_add(shape.row_len());
-    long_enough("the map's slice", needed, found)?;
+    long_enough(Buffer::Map, needed, found)?;
     Ok(needed)
 }
 

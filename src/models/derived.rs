@@ -80,8 +80,7 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         mut patch: impl FnMut(usize, usize) -> Result<P>,
     ) -> Result<Self> {
         let len = architecture.checked_words::<T>()?;
-        let words = Arena::new("the model's storage", storage, room_for(&[len.saturating_mul(4)]))?
-            .take::<u32>(len);
+        let words = Arena::storage(storage, room_for(&[len.saturating_mul(4)]))?.take::<u32>(len);
         let (mut done, mut magnitude) = (0, 0f32);
         for (below, Level { count, domain, .. }) in architecture.levels.iter().enumerate() {
             let shape = architecture.bank(below)?;
@@ -103,11 +102,8 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
                     builder.set(index, 0, &patch)?;
                     continue;
                 }
-                let mut arena = Arena::new(
-                    "the scratch",
-                    scratch,
-                    room_for(&[shape.window.len() * size_of::<T>()]),
-                )?;
+                let mut arena =
+                    Arena::scratch(scratch, room_for(&[shape.window.len() * size_of::<T>()]))?;
                 let mut template =
                     MapMut::packed(arena.take::<T>(shape.window.len()), shape.window);
                 lower.complex_cells(below, &patch, &mut template, arena.rest())?;
@@ -246,7 +242,7 @@ impl<'a, T: Pixel, M: Metric<T>> DerivedDistance<'a, T, M> {
         scratch: &mut [u8],
     ) -> Result<()> {
         let (bytes, _) = self.architecture.buffers::<T>(image.shape(), depth, top, 0)?;
-        let mut arena = Arena::new("the scratch", scratch, room_for(&bytes))?;
+        let mut arena = Arena::scratch(scratch, room_for(&bytes))?;
         let (mut next, mut current) = (
             arena.take::<T>(bytes[0] / size_of::<T>()),
             arena.take::<T>(bytes[1] / size_of::<T>()),

@@ -3,7 +3,7 @@
 use super::keep_best;
 use super::scalings::{Buffers, MOST_SCALINGS, Scalings};
 use crate::element::{Element, Pixel};
-use crate::error::{Result, long_enough};
+use crate::error::{Buffer, Result, long_enough};
 use crate::layer::{Encoder, Global, Layer, Min, Region};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::memory::Arena;
@@ -80,8 +80,8 @@ impl<'a, T: Pixel, M: Metric<T>> Scaled<'a, T, M> {
         scratch: &mut [u8],
     ) -> Result<Self> {
         sizes.check()?;
-        long_enough("the model's storage", sizes.storage_bytes::<T>(), storage.len())?;
-        let mut arena = Arena::new("the scratch", scratch, sizes.drawing_bytes::<T>()?)?;
+        long_enough(Buffer::Storage, sizes.storage_bytes::<T>(), storage.len())?;
+        let mut arena = Arena::scratch(scratch, sizes.drawing_bytes::<T>()?)?;
         let [low, high] = sizes.levels;
         let draw = |[height, width]: [usize; 2], random: &mut Random| {
             draw_patch(images, height, width, random)
@@ -132,7 +132,7 @@ impl<T: Pixel, M: Metric<T>> Encoder for Scaled<'_, T, M> {
         let (sizes, count) = (self.sizes, self.second.shape().count);
         let Buffers { pixels, cells, bytes } = sizes.buffers::<T>(input.shape())?;
         let mut output = output.shaped(Shape::new(1, 1, count))?;
-        let mut arena = Arena::new("the scratch", scratch, bytes)?;
+        let mut arena = Arena::scratch(scratch, bytes)?;
         let [pixels, cells, spare] = [pixels, cells, cells].map(|len| arena.take::<T>(len));
         let (best, next, scratch) = (arena.take(count), arena.take(count), arena.rest());
         let top = Layer::new(self.second, self.first.metric).pool(Min, Global);

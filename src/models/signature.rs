@@ -136,7 +136,7 @@ impl<B: AsBank, M: Tuning<B::Coefficient> + Copy> Encoder for Signature<'_, B, M
     ) -> Result<()> {
         let (shape, buffers) = (self.output_shape(input.shape())?, self.buffers(input.shape())?);
         let (mut output, window) = (output.shaped(shape)?, self.orbits.bank().shape().window);
-        let mut arena = Arena::new("the scratch", scratch, room_for(&buffers))?;
+        let mut arena = Arena::scratch(scratch, room_for(&buffers))?;
         let (by_cell, scratch) = (arena.take::<f32>(buffers[0] / 4), arena.rest());
         let (templates, len) = (shape.width, shape.width * self.cells.count);
         // A higher threshold counts fewer responses.

@@ -105,7 +105,7 @@ impl<const H: usize, const W: usize, const C: usize, const P: usize, const R: us
             (self.move_cost as usize).saturating_mul(2 * R * R) <= Self::MOST_COST,
             Error::Parameter("the longest move may cost 2^28 at most")
         );
-        let scratch = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?
+        let scratch = Arena::scratch(scratch, Self::SCRATCH_BYTES)?
             .take(Kernel::<H, W, C, P, R>::SCRATCH_WORDS);
         let (mut rows, mut columns) = ([0.0; H], [0.0; W]);
         let weights = self.weigh(&mut rows[..Kernel::<H, W, C, P, R>::ROWS])

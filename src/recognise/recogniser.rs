@@ -162,7 +162,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         self.for_each_piece(|piece| held += piece.len());
         let capacity = memory.len().saturating_sub(room_for(&[])) / 4;
         let needed = room_for(&[]) + 4 * held;
-        let words = Arena::new("the examples' memory", memory, needed)?.rest();
+        let words = Arena::memory(memory, needed)?.rest();
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut words[..4 * capacity]);
         let mut used = 0;
         self.for_each_piece(|piece| {
@@ -305,7 +305,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     #[inline(always)]
     pub(super) fn split<'s>(&self, scratch: &'s mut [u8]) -> Result<Scratch<'s>> {
-        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         let features = &mut arena.take(P::FEATURE_BYTES)[..self.preset.feature_bytes()];
         Ok(Scratch { features, work: arena.take(Self::WORK_BYTES / 4), preset: arena.rest() })
     }

@@ -67,7 +67,7 @@ pub(super) fn slide(
     let rulers = size
         .map(|size| size / SIDE as f32)
         .map(|site| Ruler { origin: -site * OVERHANG as f32, pitch: site / STEP as f32 });
-    let (row_len, mut arena) = (columns * CHANNELS, Arena::new("the scratch", scratch, 0)?);
+    let (row_len, mut arena) = (columns * CHANNELS, Arena::scratch(scratch, 0)?);
     let map_len = rows.min(KEPT + ZONE[0]) * row_len;
     let (band, mut held) = (arena.take::<u8>(MAPS * map_len), 0usize);
     for top in (0..rows).step_by(ZONE[0]) {

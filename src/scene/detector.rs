@@ -56,8 +56,8 @@ impl<'a> Detector<'a> {
         let examples = stored.clone().filter(|each| each.label.is_some());
         let count = examples.clone().count();
         ensure!(count > 0, Error::Parameter("the model has no example to look for"));
-        let mut arena = Arena::new("the scratch", scratch, SCRATCH_BYTES)?;
-        let mut storage = Arena::new("the finder's storage", storage, STORAGE_BYTES)?;
+        let mut arena = Arena::scratch(scratch, SCRATCH_BYTES)?;
+        let mut storage = Arena::storage(storage, STORAGE_BYTES)?;
         let (backend, buffer) =
             (Backend::current(), &mut arena.take::<u8>(FEATURES).as_chunks_mut().0[0]);
         let vectors = arena.take::<f32>(5 * FEATURES);

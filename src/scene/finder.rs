@@ -149,7 +149,7 @@ impl<'a> Finder<'a> {
         room: &'r mut [Thing<'a>],
         scratch: &mut [u8],
     ) -> Result<&'r mut [Thing<'a>]> {
-        let mut arena = Arena::new("the scratch", scratch, self.scratch_bytes_for(frame)? - SLACK)?;
+        let mut arena = Arena::scratch(scratch, self.scratch_bytes_for(frame)? - SLACK)?;
         let sites = |axis: usize, length| sites_along(length, self.size[axis] * self.scales[0]);
         let peaks = arena.take(most_peaks([sites(0, frame.height()), sites(1, frame.width())]));
         let scratch = arena.rest();
@@ -250,7 +250,7 @@ impl<'a> Finder<'a> {
         {
             return self.recogniser.classify(&frame.region(x, y, width, height)?, scratch);
         }
-        let mut arena = Arena::new("the scratch", scratch, 0)?;
+        let mut arena = Arena::scratch(scratch, 0)?;
         let square = arena.take(Photo::SIDE * Photo::SIDE);
         let rulers = [0, 1]
             .map(|axis| Ruler { origin: corner[axis], pitch: size[axis] / Photo::SIDE as f32 });

@@ -230,7 +230,7 @@ impl<'a> Search<'a> {
             (needs.bytes(shape)?, Needs { bounding: 0, ..needs }.bytes(shape)?);
         let is_short = (unbounded..bytes).contains(&scratch.len());
         let (levels, bytes) = if is_short { (0, unbounded) } else { (usize::MAX, bytes) };
-        let mut arena = Arena::new("the scratch", scratch, bytes)?;
+        let mut arena = Arena::scratch(scratch, bytes)?;
         let entries = arena.take(needs.entries);
         let latest = arena.take(taken::links(shape));
         let mut taken = Taken::new(self.patterns, self.overlap_percent, shape, room, latest);

@@ -165,8 +165,7 @@ impl<'a> Pattern<'a> {
     ) -> Result<Self> {
         BankShape::new(1, shape).check()?;
         within("the number of elements in a template's row", shape.row_len(), Self::MAX_ROW)?;
-        let mut arena =
-            Arena::new("the pattern's storage", storage, Self::storage_bytes(shape, measure))?;
+        let mut arena = Arena::storage(storage, Self::storage_bytes(shape, measure))?;
         let whole = shape;
         let ([top, left], shape) =
             trim(whole, |y, x| element(y, x, 0).is_some()).ok_or(Error::EmptyMask)?;

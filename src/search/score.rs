@@ -134,7 +134,7 @@ impl<'a> Scorer<'a> {
         scratch: &'s mut [u8],
     ) -> Result<&'s mut [i64]> {
         let (len, sums) = buffers(grid, self.measure);
-        let mut arena = Arena::new("the scratch", scratch, scratch_bytes(grid, self.measure))?;
+        let mut arena = Arena::scratch(scratch, scratch_bytes(grid, self.measure))?;
         let words = [arena.take::<u32>(len), arena.take::<u32>(2 * len)];
         let (scores, rest) =
             pod_align_to_mut::<u32, i64>(arena.take(2 * sums)).1.split_at_mut(zone.len());

@@ -149,7 +149,7 @@ impl<'a, P: Streamed<'a>> Stream<'a, P> {
             .ok_or(Error::Parameter("a stream needs a recogniser that has learnt something"))?;
         let (width, pending) = (habits.width, mel.map_or(0, Mel::window));
         let needed = Self::room(habits.held, width, pending);
-        let mut arena = Arena::new("the stream's memory", memory, needed)?;
+        let mut arena = Arena::memory(memory, needed)?;
         let history = History::new(arena.take(habits.held * width), width, habits.tick);
         let levels = arena.take(activity::ROWS * width);
         let watch = if habits.steady {

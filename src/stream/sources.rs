@@ -180,7 +180,7 @@ impl Source for Sound {
         sound::mix(taken, *channels, &mut front.pending[front.len..][..count]);
         (*samples, front.len) = (rest, front.len + count);
         if let Some(mel) = front.mel.filter(|mel| front.len == mel.window()) {
-            let mut arena = Arena::new("the scratch", scratch, Self::FRONT_SCRATCH_BYTES)?;
+            let mut arena = Arena::scratch(scratch, Self::FRONT_SCRATCH_BYTES)?;
             let buffer: &mut [f32; BUFFER] = &mut arena.take(1)[0];
             buffer[..front.len].copy_from_slice(front.pending);
             let slice = mel.slice(buffer, front.len);
@@ -214,7 +214,7 @@ impl Describe<Window<'_>> for Sound {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        let arena = Arena::new("the scratch", scratch, sound::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, sound::SCRATCH_BYTES)?;
         Ok(sound::describe_slices(cast_slice(window.0), 1, cast_slice_mut(features), arena))
     }
 }

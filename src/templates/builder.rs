@@ -49,8 +49,7 @@ impl<'a, C: Coefficient> BankBuilder<'a, C> {
     /// If the shape is empty or oversized, or the storage is too small.
     pub fn new(storage: &'a mut [u8], shape: BankShape) -> Result<Self> {
         shape.check()?;
-        let words = Arena::new("the bank's storage", storage, shape.storage_bytes::<C>())?
-            .take(shape.words::<C>());
+        let words = Arena::storage(storage, shape.storage_bytes::<C>())?.take(shape.words::<C>());
         Ok(Self::in_words(words, shape))
     }
 

@@ -23,7 +23,7 @@ pub fn on_every_backend<R>(mut test: impl FnMut() -> R) -> Vec<R> {
 
 /// The result of `test`, which must be the same on every backend.
 #[track_caller]
-pub fn alike_on_every_backend<R: PartialEq + Debug>(test: impl FnMut() -> R) -> R {
+pub fn same_on_every_backend<R: PartialEq + Debug>(test: impl FnMut() -> R) -> R {
     let mut results = on_every_backend(test);
     for (backend, result) in Backend::available().zip(&results) {
         assert_eq!(result, &results[0], "{backend} differs from the fastest backend");

@@ -7,7 +7,7 @@ use ventral::{
 
 use crate::common::naive::{self, Grid};
 use crate::common::{
-    alike_on_every_backend, assert_close, cases, on_every_backend, random_map, reals,
+    assert_close, cases, on_every_backend, random_map, reals, same_on_every_backend,
 };
 use crate::{any_p, weights};
 
@@ -59,12 +59,12 @@ proptest! {
         let mut random = Random::new(seed);
         let [a, b] = [(); 2].map(|()| random_map::<u8>(Shape::new(height, width, 1), &mut random).into_vec());
         let sizes = || a.iter().zip(&b).map(|(a, b)| u64::from(a.abs_diff(*b)));
-        let found = alike_on_every_backend(|| [power_sum(&a, &b, L1), power_sum(&a, &b, L2), power_sum(&a, &b, LInf)]);
+        let found = same_on_every_backend(|| [power_sum(&a, &b, L1), power_sum(&a, &b, L2), power_sum(&a, &b, LInf)]);
         prop_assert_eq!(found, [sizes().sum(), sizes().map(|size| size * size).sum(), sizes().max().unwrap()].map(Ok));
 
         let signed: Vec<i8> = b.iter().map(|byte| *byte as i8).collect();
         let product: i64 = a.iter().zip(&signed).map(|(a, b)| i64::from(*a) * i64::from(*b)).sum();
-        prop_assert_eq!(alike_on_every_backend(|| dot(&a, &signed)), Ok(product as f32));
+        prop_assert_eq!(same_on_every_backend(|| dot(&a, &signed)), Ok(product as f32));
     }
 
     #[test]

@@ -7,7 +7,7 @@ use ventral::templates::*;
 use ventral::*;
 
 use crate::common::{
-    alike_on_every_backend, assert_close, cases, on_every_backend, random_map, reals,
+    assert_close, cases, on_every_backend, random_map, reals, same_on_every_backend,
 };
 use crate::oracle;
 
@@ -55,7 +55,7 @@ proptest! {
         let [image, other] = [(); 2].map(|()| random_map::<u8>(IMAGE, random));
 
         let bytes = Signature::new(BankBuf::<i8>::orbits(&templates, &*group).unwrap(), Dot, cells).pooled_by(pooling);
-        let [before, after, unrelated] = alike_on_every_backend(|| [&image, &warped(&image, warp), &other].map(|image| bytes.run::<f32>(image).unwrap()));
+        let [before, after, unrelated] = same_on_every_backend(|| [&image, &warped(&image, warp), &other].map(|image| bytes.run::<f32>(image).unwrap()));
         prop_assert_eq!(&before, &after);
         prop_assert!(signature_distance(&before, &unrelated).unwrap() > 0.0);
 

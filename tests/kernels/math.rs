@@ -2,7 +2,7 @@
 
 use ventral::{Error, math};
 
-use crate::common::alike_on_every_backend;
+use crate::common::same_on_every_backend;
 
 /// Positive floats from the smallest denormal to the largest number, and many around 1.
 fn magnitudes() -> Vec<f32> {
@@ -16,7 +16,7 @@ fn magnitudes() -> Vec<f32> {
 }
 
 fn results(inputs: &[f32], function: impl Fn(&mut [f32]) -> Result<(), Error>) -> Vec<f32> {
-    alike_on_every_backend(|| {
+    same_on_every_backend(|| {
         let mut values = inputs.to_vec();
         function(&mut values).unwrap();
         values

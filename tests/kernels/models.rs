@@ -6,7 +6,7 @@ use ventral::templates::{Warp, draw_patch};
 use ventral::*;
 
 use crate::common::naive::{self, Grid};
-use crate::common::{alike_on_every_backend, assert_close, on_every_backend, random_map, reals};
+use crate::common::{assert_close, on_every_backend, random_map, reals, same_on_every_backend};
 
 fn derived<T: Pixel>(levels: &[Level], source: &MapBuf<T>, image: &MapBuf<T>) -> MapBuf<f32> {
     let architecture = Architecture::new(levels);
@@ -35,7 +35,7 @@ fn two_images<T: Element>(side: usize) -> [MapBuf<T>; 2] {
 #[test]
 fn equal_domains_and_no_scaling_give_the_main_texts_model() {
     let [source, image] = two_images::<u8>(9);
-    let plain = alike_on_every_backend(|| derived(&LEVELS, &source, &image));
+    let plain = same_on_every_backend(|| derived(&LEVELS, &source, &image));
     assert_eq!(derived(&[LEVELS[0].with_field(4, 4), LEVELS[1]], &source, &image), plain);
     assert_ne!(derived(&[LEVELS[0].with_field(3, 3), LEVELS[1]], &source, &image), plain);
     assert_eq!(scaled(Scalings { levels: LEVELS, factors: &[1.0] }, &source, &image), plain);
@@ -166,7 +166,7 @@ fn serres_model_follows_its_definition() {
     let (bytes, image) = serre::<u8>(storage);
     assert_close(
         &expected.iter().map(|value| *value as f32).collect::<Vec<_>>(),
-        &reals(alike_on_every_backend(|| bytes.run::<f32>(&image).unwrap()).as_slice()),
+        &reals(same_on_every_backend(|| bytes.run::<f32>(&image).unwrap()).as_slice()),
         0.02,
     );
 }

@@ -5,7 +5,7 @@ use ventral::host::{MapBuf, Run};
 use ventral::{AsMap, AsMapMut, Encoder, Error, Pixel, Pool, Pooling, Random, Region, Shape};
 
 use crate::common::naive::{self, Grid};
-use crate::common::{alike_on_every_backend, assert_close, cases, on_every_backend, random_map};
+use crate::common::{assert_close, cases, on_every_backend, random_map, same_on_every_backend};
 use crate::{any_pooling, any_region};
 
 fn check<T: Pixel>(shape: Shape, pooling: Pooling, region: Region, seed: u64) {
@@ -161,5 +161,5 @@ fn means_of_bytes_whose_sums_pass_24_bits_are_alike_on_every_backend() {
     let map =
         MapBuf::from_fn(Shape::new(420, 420, 17), |_, _, _| 200 + random.below(56) as u8).unwrap();
     let pool = Pool::new(Pooling::Mean, Region::GLOBAL).of();
-    alike_on_every_backend(|| pool.run::<f32>(&map).unwrap());
+    same_on_every_backend(|| pool.run::<f32>(&map).unwrap());
 }

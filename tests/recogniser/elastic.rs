@@ -6,7 +6,7 @@ use ventral::host::{MapBuf, ModelBuf};
 use ventral::recognise::{Elastic, Preset};
 use ventral::{Random, Recogniser, Shape, Standard};
 
-use crate::common::{alike_on_every_backend, cases, on_every_backend, random_map};
+use crate::common::{cases, on_every_backend, random_map, same_on_every_backend};
 use crate::{SYMBOLS, scratch, symbol};
 
 /// Feature `channel` of cell `16 * y + x`.
@@ -68,7 +68,7 @@ fn check_matcher<const H: usize, const W: usize, const C: usize, const P: usize,
             .map(|_| Vec::from_iter((0..H * W * C).map(|_| random.below(140) as u8))),
     );
     let (query, examples) = (&maps[0], Vec::from_iter(maps.iter().map(Vec::as_slice)));
-    let found = alike_on_every_backend(|| {
+    let found = same_on_every_backend(|| {
         let (mut distances, mut scratch) =
             (vec![0.0; maps.len()], vec![0xa5; Elastic::<H, W, C, P, R>::SCRATCH_BYTES]);
         let matcher = Elastic::<H, W, C, P, R>::new().move_cost(cost).focus(focus);
@@ -139,7 +139,7 @@ proptest! {
     fn bytes_match_the_definition_and_every_backend(seed: u64) {
         let mut random = Random::new(seed);
         let frames = [frame(&mut random), frame(&mut random)];
-        let (features, found) = alike_on_every_backend(|| learnt::<Standard>(&frames));
+        let (features, found) = same_on_every_backend(|| learnt::<Standard>(&frames));
         let [a, b] = features.map(|bytes| -> Cells {
             (0..256).map(|cell| std::array::from_fn(|channel| bytes[channel / 4 * 1024 + 4 * cell + channel % 4].into())).collect()
         });

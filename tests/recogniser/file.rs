@@ -73,7 +73,10 @@ fn each_fault_has_its_own_error() {
     assert_eq!(refusal::<Tiny>(b""), ModelError::NotAModel);
     assert_eq!(refusal::<Tiny>(b"<!DOCTYPE html><title>Not found</title>"), ModelError::NotAModel);
     assert_eq!(refusal::<Tiny>(&[0xff; 64]), ModelError::NotAModel, "erased flash");
-    assert_eq!(refusal::<Tiny>(&TINY[..TINY.len() - 1]), ModelError::Truncated);
+    assert_eq!(
+        refusal::<Tiny>(&TINY[..TINY.len() - 1]),
+        ModelError::Truncated { needed: TINY.len(), found: TINY.len() - 1 }
+    );
     assert_eq!(refusal::<Tiny>(&changed(8, 4)), ModelError::Version(4));
     assert_eq!(refusal::<Tiny>(&changed(999, !TINY[999])), ModelError::Checksum);
     assert_eq!(refusal::<Tiny>(STANDARD), ModelError::Other("preset"));

@@ -5,7 +5,7 @@ use ventral::prepare::{Format, Frame};
 use ventral::recognise::{Photo, Preset};
 use ventral::{AsMap, Random, Recogniser, Standard, Tiny};
 
-use crate::common::{alike_on_every_backend, cases};
+use crate::common::{cases, same_on_every_backend};
 use crate::{SYMBOLS, drawn, scratch};
 
 const FORMATS: [Format; 4] = [Format::Rgb888, Format::Rgb565Le, Format::Rgb565Be, Format::Yuyv];
@@ -123,7 +123,7 @@ proptest! {
     ) {
         let random = &mut Random::new(seed);
         let bytes = Vec::from_iter((0..width * height).map(|_| random.below(256) as u8));
-        let found = alike_on_every_backend(|| {
+        let found = same_on_every_backend(|| {
             let mut square = [[0; 12]; 12];
             Frame::new(&bytes, width, height, Format::Grey).unwrap().resize(&mut square);
             square

@@ -5,7 +5,7 @@ use ventral::host::{MapBuf, ModelBuf, fit_large, fit_tiny};
 use ventral::recognise::{Large, Photo, Preset, Ranking};
 use ventral::{Error, Recogniser, Shape, Standard, Tiny};
 
-use crate::common::{alike_on_every_backend, cases};
+use crate::common::{cases, same_on_every_backend};
 use crate::{SYMBOLS, answer, drawn, scratch, symbol, taught};
 
 fn standard(names: &[&str]) -> Recogniser<'static> {
@@ -31,7 +31,7 @@ fn one_example_is_enough_at_any_size_and_place() {
 #[test]
 fn u8_models_and_answers_have_the_same_bits_on_every_backend() {
     fn check<P: Preset<'static> + Default>() {
-        alike_on_every_backend(|| {
+        same_on_every_backend(|| {
             let recogniser = taught(Recogniser::<P>::new().on_heap(), &SYMBOLS.repeat(3));
             (ModelBuf::of(&recogniser), answer(&recogniser, &symbol("zed", 6)))
         });

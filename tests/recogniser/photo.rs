@@ -5,7 +5,7 @@ use ventral::host::{MapBuf, ModelBuf};
 use ventral::recognise::{AnyAngle, Photo, Preset};
 use ventral::{Error, Random, Recogniser, Shape, Standard};
 
-use crate::common::{alike_on_every_backend, cases, random_map};
+use crate::common::{cases, random_map, same_on_every_backend};
 use crate::{SYMBOLS, answer, drawn, scratch};
 
 /// A symbol off its place, in either polarity, in uneven light and with grain, tinted by `tint`.
@@ -95,7 +95,7 @@ proptest! {
     /// Tests are built with overflow checks, so this also covers the fixed-point ranges.
     #[test]
     fn any_crops_give_the_same_bits_on_every_backend(seed: u64, any_angle in prop::bool::weighted(0.1)) {
-        alike_on_every_backend(|| {
+        same_on_every_backend(|| {
             let (new, random) = (Recogniser::<Photo>::new(), &mut Random::new(seed));
             let mut recogniser = if any_angle { new.at_any_angle() } else { new }.on_heap();
             let mut crop = || {

@@ -196,7 +196,7 @@ impl<T: Pixel, K: Statistic, A: Area> Encoder for PoolOf<T, K, A> {
             scratch: scratch.len(),
         };
         let (route, needed) = task.route::<T>(buffers);
-        let arena = Arena::new("the scratch", scratch, needed)?;
+        let arena = Arena::scratch(scratch, needed)?;
         match route {
             Route::Small if const { may_be::<K>(Pooling::Mean) && !CHIP } => {
                 small::run(task, input, output)

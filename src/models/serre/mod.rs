@@ -4,7 +4,7 @@ mod bands;
 
 use super::keep_best;
 use crate::element::{Element, Pixel};
-use crate::error::{Error, Result, attempt, ensure, fits, long_enough, same};
+use crate::error::{Buffer, Error, Result, attempt, ensure, fits, long_enough, same};
 use crate::layer::{Encoder, Global, Layer, Min, Plan, Pooling, Region, expect_sizes};
 use crate::map::{AsMap, AsMapMut, MapMut, MapView, Shape};
 use crate::math;
@@ -113,7 +113,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
         scratch: &'s mut [u8],
     ) -> Result<([&'s mut [T]; 2], Arena<'s>)> {
         let bytes = Self::checked_scratch(per_side, image)?;
-        let mut arena = Arena::new("the scratch", scratch, bytes)?;
+        let mut arena = Arena::scratch(scratch, bytes)?;
         let len = bands::map_shape(0, image)?.len();
         Ok(([arena.take(len), arena.take(len)], arena))
     }
@@ -157,7 +157,7 @@ impl<'a, T: Pixel> Serre<'a, T> {
         mut storage: &'a mut [u8],
         scratch: &mut [u8],
     ) -> Result<Self> {
-        long_enough("the model's storage", Self::storage_bytes(per_side), storage.len())?;
+        long_enough(Buffer::Storage, Self::storage_bytes(per_side), storage.len())?;
         ensure!(!images.is_empty(), Error::Empty);
         let bands = Bands::taking(&mut storage)?;
         let builders =

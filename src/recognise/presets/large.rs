@@ -78,7 +78,7 @@ impl<'a> Preset<'a> for Large<'a> {
 
     #[cfg_attr(on_demand, inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
-        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         let (cells, scratch) = (arena.take(Self::CELLS.len()), arena.rest());
         if !Self::cells(&self.first, frame, cells, scratch)? {
             return Ok(false);

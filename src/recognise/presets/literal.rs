@@ -91,7 +91,7 @@ impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         let factor = (frame.shape().height / IMAGE.height).clamp(1, 256);
         Shape::new(factor * IMAGE.height, factor * IMAGE.width, 1).expect(
             frame.shape(),

@@ -113,7 +113,7 @@ impl<T: Pixel> Standard<'_, T> {
         scratch: &mut [u8],
         mut take: impl FnMut(usize, [T; CHANNELS]),
     ) -> Result<bool> {
-        let mut arena = Arena::new("the scratch", scratch, Self::CELLS_SCRATCH_BYTES)?;
+        let mut arena = Arena::scratch(scratch, Self::CELLS_SCRATCH_BYTES)?;
         let (square, pixels) = (arena.take::<u8>(SQUARE.len()), arena.take::<T>(SQUARE.len()));
         if !self.prepare(frame, pose, square, arena.reborrow().rest())? {
             return Ok(false);
@@ -204,8 +204,7 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
         distances: &mut [Distances],
         scratch: &mut [u8],
     ) -> Result<()> {
-        let scratch =
-            Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?.take(Self::MATCH_WORDS);
+        let scratch = Arena::scratch(scratch, Self::SCRATCH_BYTES)?.take(Self::MATCH_WORDS);
         let kernel =
             const { if matches!(T::KIND, Kind::F32) { match_floats } else { match_bytes } };
         let totals = &mut [0; BATCH][..examples.len()];

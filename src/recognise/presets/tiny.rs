@@ -80,7 +80,7 @@ impl Tiny<'_> {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         let (square, sums) = (arena.take::<u8>(SIDE * SIDE), arena.take::<Response>(ROW));
         if !prepare(square)? {
             return Ok(false);

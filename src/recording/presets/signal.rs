@@ -111,7 +111,7 @@ impl<'a, const CHANNELS: usize> Signal<'a, CHANNELS> {
         scratch: &mut [u8],
     ) -> Result<bool> {
         let samples = checked_whole(readings, self.channels)?;
-        let arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         Ok(sensor::describe(samples, self.channels, cast_slice_mut(features), arena))
     }
 }
@@ -159,7 +159,7 @@ impl<'a, const CHANNELS: usize> Preset<'a> for Signal<'a, CHANNELS> {
         distances: &mut [Distances],
         scratch: &mut [u8],
     ) -> Result<()> {
-        let arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         sensor::compare((cast_slice(query), examples), self.channels, arena, |at, found| {
             distances[at] = bounded(found);
         });

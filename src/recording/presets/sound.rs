@@ -93,7 +93,7 @@ impl<'a> Preset<'a> for Sound {
         distances: &mut [Distances],
         scratch: &mut [u8],
     ) -> Result<()> {
-        let arena = Arena::new("the scratch", scratch, sound::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, sound::SCRATCH_BYTES)?;
         sound::compare((cast_slice(query), examples), arena, |at, found| {
             distances[at] = bounded(found);
         });
@@ -121,7 +121,7 @@ impl<R: Reading> Describe<Audio<'_, R>> for Sound {
     ) -> Result<bool> {
         let (mel, channels) = (self.mel(audio.rate)?, R::CHANNELS.unwrap_or(1));
         let samples = checked_whole(audio.readings, channels)?;
-        let arena = Arena::new("the scratch", scratch, sound::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, sound::SCRATCH_BYTES)?;
         Ok(sound::describe((samples, channels), mel, cast_slice_mut(features), arena))
     }
 

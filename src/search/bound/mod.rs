@@ -114,7 +114,7 @@ impl Bound<'_> {
         run: Zone,
         scratch: &mut [u8],
     ) -> Result<[u64; LONGEST_RUN]> {
-        let mut arena = Arena::new("the scratch", scratch, 0)?;
+        let mut arena = Arena::scratch(scratch, 0)?;
         match self {
             Self::Distance(bound) => {
                 let sums = bound.blocks.sums_under(frame, run, &mut arena)?;

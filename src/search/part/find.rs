@@ -142,7 +142,7 @@ impl Part<'_> {
         let (shape, most) = (frame.shape(), capacity(frame.shape()));
         check_picture(shape)?;
         ensure!(!self.max_distance.is_nan(), Error::NotFinite);
-        let mut arena = Arena::new("the scratch", scratch, Self::scratch_bytes(shape))?;
+        let mut arena = Arena::scratch(scratch, Self::scratch_bytes(shape))?;
         let frame = &Pyramid::new(frame, arena.take(Pyramid::bytes(shape)));
         let (poses, entries) = (arena.take(most), arena.take(most));
         let count = self.enter_poses(frame, &mut arena, poses, entries);

@@ -139,7 +139,7 @@ impl<'a> Part<'a> {
         within("the number of pixels in a template", shape.len(), Self::MAX_PIXELS)?;
         mask.map_or(Ok(()), |mask| check_mask(template, mask))?;
         poses.check()?;
-        let mut arena = Arena::new("the part's storage", storage, Self::storage_bytes(shape))?;
+        let mut arena = Arena::storage(storage, Self::storage_bytes(shape))?;
         let mut pyramid_of = |pixel: &dyn Fn(usize, usize) -> u8| {
             let pixels = arena.take(shape.len());
             MapMut::packed(pixels, shape).fill_with(|y, x, _| pixel(y, x));

@@ -88,7 +88,7 @@ pub const fn scratch_bytes(height: usize, width: usize) -> usize {
 pub fn describe(pixels: &[u8], width: usize, maps: &mut [u8], scratch: &mut [u8]) -> Result<()> {
     let height = pixels.len() / width;
     let (shape, cells) = (padded(height, width), height / STEP * (width / STEP));
-    let mut arena = Arena::new("the scratch", scratch, scratch_bytes(height, width))?;
+    let mut arena = Arena::scratch(scratch, scratch_bytes(height, width))?;
     let responses = arena.take::<f32>(BANK.count * cells);
 
     // Zeros around the picture would make an edge, so its border is repeated.

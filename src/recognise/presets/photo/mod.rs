@@ -171,7 +171,7 @@ impl<'a> Preset<'a> for Photo {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        let mut arena = Arena::new("the scratch", scratch, Self::SCRATCH_BYTES)?;
+        let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         let (square, scratch): (&mut Square, _) = (&mut arena.take(1)[0], arena.rest());
         self.prepare_in_pose(frame, pose, square, scratch);
         let (darkest, lightest) = range(square.as_flattened());

@@ -72,7 +72,9 @@ impl Case {
         *random = Random::new(number.into());
         // Every third case has only extremes, which would overflow a narrow sum.
         let extremes = number.is_multiple_of(3);
-        pixels.fill_with(|| if extremes { 255 * random.below(4).min(1) } else { random.below(256) } as u8);
+        pixels.fill_with(
+            || if extremes { 255 * random.below(4).min(1) } else { random.below(256) } as u8,
+        );
     }
 
     fn up_to(&mut self, most: usize) -> usize {

@@ -1,6 +1,6 @@
 //! Fitting the presets that have a ridge readout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::vec::Vec;
 
 use rayon::prelude::*;
@@ -30,6 +30,7 @@ use crate::templates::{AsBank, draw_patch};
 ///
 /// # Errors
 /// If there are no images or not one label for each, or as [`Recogniser::learn`] and [`Ridge::fit`].
+/// Blank images are passed over, and give [`Error::Blank`] only if a class has no other.
 pub fn fit_tiny(
     images: &[impl AsMap<Element = u8> + Sync],
     labels: &[impl AsRef<str>],
@@ -122,20 +123,33 @@ impl Readout {
 
         let (recogniser, dimensions) = (Recogniser::from_preset(preset), P::FEATURE_BYTES);
         let mut features = MapBuf::zeros(Shape::new(images.len(), 1, dimensions))?;
-        images
+        let shows: Vec<bool> = images
             .par_iter()
             .zip(features.as_mut_slice().par_chunks_mut(dimensions))
-            .try_for_each_init(
+            .map_init(
                 || std::vec![0; Recogniser::<P>::SCRATCH_BYTES],
-                |scratch, (image, row)| {
-                    recogniser
-                        .features(image, scratch)
-                        .map(|features| row.copy_from_slice(features))
+                |scratch, (image, row)| match recogniser.features(image, scratch) {
+                    Err(Error::Blank) => Ok(false),
+                    features => {
+                        features.map(|features| row.copy_from_slice(features)).and(Ok(true))
+                    }
                 },
-            )?;
+            )
+            .collect::<Result<_>>()?;
+
+        // In a large set, some picture that fills its frame will pass for uneven light.
+        let shown: Vec<usize> = (0..images.len()).filter(|&index| shows[index]).collect();
+        let classes: Vec<usize> = shown.iter().map(|&index| classes[index]).collect();
+        ensure!(BTreeSet::from_iter(&classes).len() == class_of.len(), Error::Blank);
+        let rows = features.as_mut_slice();
+        for (place, index) in shown.iter().enumerate() {
+            rows.copy_within(index * dimensions..(index + 1) * dimensions, place * dimensions);
+        }
+        let shape = Shape::new(shown.len(), 1, dimensions);
+        let features = MapView::packed(&rows[..shape.len()], shape);
 
         // The mean eigenvalue grows with the examples; the penalty should not.
-        let penalty = (200.0 / images.len() as f32).min(0.3);
+        let penalty = (200.0 / shown.len() as f32).min(0.3);
         let ridge = Ridge::<u8>::fit(&features, &classes, penalty)?;
         let (weights, biases, unit) = ridge.linear().parts();
         let weights = bytemuck::pod_collect_to_vec(weights);

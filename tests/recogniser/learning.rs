@@ -141,6 +141,22 @@ fn a_fitted_model_learns_a_new_class_and_is_saved_with_it() {
 }
 
 #[test]
+fn blank_labelled_images_are_passed_over_unless_a_class_has_no_other() {
+    let (square, plus) = (symbol("box", 9), symbol("plus", 9));
+    let blank = MapBuf::zeros(plus.shape()).unwrap();
+    let (clean, mixed) = ([square.clone(), plus.clone()], [square, blank, plus]);
+    assert!(
+        fit_tiny(&mixed, &["box", "plus", "plus"]).unwrap()
+            == fit_tiny(&clean, &["box", "plus"]).unwrap()
+    );
+    assert!(
+        fit_large(&mixed, &["box", "box", "plus"], &clean, 1).unwrap()
+            == fit_large(&clean, &["box", "plus"], &clean, 1).unwrap()
+    );
+    assert_eq!(fit_tiny(&mixed, &["box", "nothing", "plus"]), Err(Error::Blank));
+}
+
+#[test]
 fn blank_unlabelled_images_are_passed_over() {
     let (images, labels) = ([symbol("box", 9), symbol("plus", 9)], ["box", "plus"]);
     let blank = MapBuf::zeros(images[0].shape()).unwrap();

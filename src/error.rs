@@ -96,6 +96,38 @@ pub enum Error {
     NoLetters,
     /// A model file cannot be used.
     Model(ModelError),
+    /// The flash that holds the examples cannot be used or changed. It keeps what it had.
+    Flash(FlashError),
+}
+
+/// What is wrong with the [flash](crate::flash) that holds the examples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum FlashError {
+    /// Its driver failed.
+    Driver,
+    /// It reads back other bytes than were written.
+    Worn,
+    /// The region is not two or more whole sectors at a multiple of four bytes, or the write size is
+    /// not 1 to 256.
+    Geometry,
+    /// The examples were stored in a region of another place, length or write size.
+    Moved,
+}
+
+impl fmt::Display for FlashError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Driver => "the flash's driver failed",
+            Self::Worn => "the flash does not hold what was written",
+            Self::Geometry => {
+                "a region of flash must be two or more whole sectors, aligned to 4 bytes, with a \
+                 write size of 1 to 256"
+            }
+            Self::Moved => "the examples are in a region of another place, length or write size",
+        })
+    }
 }
 
 /// A slice that the caller lends.
@@ -256,12 +288,14 @@ impl fmt::Display for Error {
             }
             Self::NoLetters => f.write_str("the sequences hold no letters"),
             Self::Model(error) => error.fmt(f),
+            Self::Flash(error) => error.fmt(f),
         }
     }
 }
 
 impl core::error::Error for Error {}
 impl core::error::Error for ModelError {}
+impl core::error::Error for FlashError {}
 impl<E: fmt::Debug> core::error::Error for SaveError<E> {}
 
 /// Returns the error unless the condition holds. Unlike `?`, this works in a `const fn`.

@@ -72,6 +72,8 @@ pub mod prepare;
 
 pub mod format;
 
+pub mod flash;
+
 pub mod recognise;
 
 pub mod recording;
@@ -85,7 +87,7 @@ pub mod host;
 
 pub use distance::{distance, dot, power_sum};
 pub use element::{Coefficient, Element, Pixel, Weight};
-pub use error::{Buffer, Error, ModelError, Result, SaveError};
+pub use error::{Buffer, Error, FlashError, ModelError, Result, SaveError};
 pub use kernels::activate::Activation;
 pub use layer::{
     Area, Beside, Cells, Chain, Cosine, Dot, Encoder, Global, Layer, Max, Mean, Min, NoCells,

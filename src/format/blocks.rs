@@ -9,7 +9,7 @@ const ERASED: u8 = 0xff;
 
 /// Some flash controllers read what they program a word at a time.
 #[repr(align(8))]
-pub(super) struct Block(pub [u8; MAX_WRITE_SIZE]);
+pub struct Block(pub [u8; MAX_WRITE_SIZE]);
 
 impl Block {
     pub const ERASED: Self = Self([ERASED; _]);

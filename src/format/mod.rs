@@ -8,7 +8,7 @@ mod read;
 mod seal;
 mod write;
 
-pub(crate) use blocks::{MAX_WRITE_SIZE, write_blocks};
+pub(crate) use blocks::{Block, MAX_WRITE_SIZE, write_blocks};
 pub(crate) use read::MALFORMED;
 pub use read::Reader;
 pub(crate) use seal::{Seal, Source};
@@ -27,7 +27,8 @@ const MAGIC: [u8; 8] = *b"VENTRAL\x1a";
 type Method = crc::NoTable;
 #[cfg(feature = "std")]
 type Method = crc::Table<16>;
-static CHECKSUM: crc::Crc<u32, Method> = crc::Crc::<u32, Method>::new(&crc::CRC_32_ISO_HDLC);
+pub(crate) static CHECKSUM: crc::Crc<u32, Method> =
+    crc::Crc::<u32, Method>::new(&crc::CRC_32_ISO_HDLC);
 
 /// Four ASCII letters that name a preset or a section.
 pub type Tag = [u8; 4];

@@ -7,7 +7,7 @@ use super::blocks::Block;
 use crate::error::SaveError;
 
 /// A file's length and checksum.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Seal {
     pub file_bytes: usize,
     pub checksum: u32,

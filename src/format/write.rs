@@ -45,9 +45,23 @@ impl Contents<'_> {
 impl Writer<'_> {
     /// Writes one section of these words, one part after the other.
     pub fn section(&mut self, tag: &Tag, parts: &[&[u32]]) {
-        let words: usize = parts.iter().map(|part| part.len()).sum();
+        self.section_of(tag, parts.iter().copied());
+    }
+
+    pub(crate) fn section_of<'p>(
+        &mut self,
+        tag: &Tag,
+        parts: impl Iterator<Item = &'p [u32]> + Clone,
+    ) {
+        let words: usize = parts.clone().map(<[u32]>::len).sum();
         self.0(&[u32::from_le_bytes(*tag), words as u32]);
-        parts.iter().filter(|part| !part.is_empty()).for_each(|part| self.0(part));
+        parts.filter(|part| !part.is_empty()).for_each(|part| self.0(part));
+    }
+
+    /// Writes sections that are already laid out.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn sections(&mut self, words: &[u32]) {
+        self.0(words);
     }
 
     /// Writes an empty section if `is_set`.

@@ -4,6 +4,9 @@ use alloc::vec::Vec;
 #[cfg(feature = "std")]
 use std::io::{self, Read};
 
+use crate::error::{Error, ModelError, Result};
+use crate::flash::{Flash, Half, entries};
+use crate::format::{Contents, Header, MALFORMED, Reader, Writer};
 use crate::recognise::{Preset, Recogniser};
 
 /// The bytes of a model file, aligned so that [`Recogniser::open`] can use them in place.
@@ -21,10 +24,32 @@ pub struct ModelBuf(Vec<u32>);
 
 impl ModelBuf {
     /// The file that `recogniser` saves.
-    pub fn of<'a, P: Preset<'a>>(recogniser: &Recogniser<'a, P>) -> Self {
+    pub fn of<'a, P: Preset<'a>>(recogniser: &Recogniser<'a, P, impl Flash>) -> Self {
         let mut file = Self(Vec::new());
         recogniser.save(|bytes| file.append(bytes));
         file
+    }
+
+    /// The file of what a device has learnt [in flash](crate::flash), from a dump that holds the region.
+    ///
+    /// # Errors
+    /// [`ModelError::NotAModel`] if nothing was learnt there, or if the dump is damaged or cut short.
+    pub fn of_dump(dump: &[u8]) -> Result<Self> {
+        let mut copy = Self(Vec::new());
+        copy.append(dump);
+        let half = Half::live(&copy.0)?.ok_or(Error::Model(ModelError::NotAModel))?;
+        let bare = half.model(&copy.0);
+        let Header { version, preset, pixel_bytes, .. } = Header::read(bare)?;
+        let (Reader(sections), _) = Reader::of_file(bare, preset, pixel_bytes)?;
+        let own = sections.strip_suffix(&[u32::from_le_bytes(*b"EXAM"), 0]).ok_or(MALFORMED)?;
+        let sections = &|writer: &mut Writer| {
+            writer.sections(own);
+            writer.section_of(b"EXAM", entries(&copy.0[half.records.clone()], half.unit_words));
+        };
+        let (contents, mut file) =
+            (Contents { version, preset, pixel_bytes, sections }, Self(Vec::new()));
+        contents.write(contents.seal(), &mut |bytes| file.append(bytes));
+        Ok(file)
     }
 
     /// Reads one model file, such as a [`File`](std::fs::File) or a slice. Anything else is refused
@@ -35,8 +60,6 @@ impl ModelBuf {
     /// file is cut short.
     #[cfg(feature = "std")]
     pub fn read(mut source: impl Read) -> io::Result<Self> {
-        use crate::{Error, ModelError, format::Header};
-
         let invalid = |error: Error| io::Error::new(io::ErrorKind::InvalidData, error);
         let (mut file, mut piece) = (Self(Vec::new()), Vec::new());
         source.by_ref().take(Header::BYTES as u64).read_to_end(&mut piece)?;

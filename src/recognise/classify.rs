@@ -10,11 +10,12 @@ use super::recogniser::{Example, Recogniser, Scratch};
 use super::records::Records;
 use super::vote::Vote;
 use crate::error::{Error, Result};
+use crate::flash::Flash;
 
 /// Describes one pose of an input, given the features to fill and the preset's scratch.
 type Posed<'a> = dyn Fn(usize, &mut [u8], &mut [u8]) -> Result<bool> + 'a;
 
-impl<'a, P: Preset<'a>> Recogniser<'a, P> {
+impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     /// Ranks the labels for an input. A picture is a [`Frame`](crate::prepare::Frame), or a map of
     /// `u8`, which may be [strided](crate::MapView::strided).
     ///

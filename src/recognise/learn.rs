@@ -1,4 +1,4 @@
-//! Learning and forgetting.
+//! Learning.
 
 use bytemuck::cast_slice_mut;
 
@@ -6,18 +6,19 @@ use super::preset::{Describe, Distances, Preset, compare_each};
 use super::recogniser::{Recogniser, Scratch};
 use super::records::{Layout, MARKABLE, check_label};
 use crate::error::{Error, Result, ensure};
+use crate::flash::{Flash, Sink};
 use crate::format::VERSION;
 
 /// Beyond the linked examples, a new one is compared with only this many to see if it is a repeat.
 const RECENT: usize = 64;
 
-impl<'a, P: Preset<'a>> Recogniser<'a, P> {
+impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     /// Stores one example of `label`. After an error the examples are as they were.
     ///
     /// # Errors
     /// [`Error::Full`] if the memory has no room, [`Error::Blank`] if the input shows nothing,
-    /// [`Error::ReadOnly`] if it was opened and given no memory, [`Error::LabelLength`], or as
-    /// [`classify`](Self::classify).
+    /// [`Error::ReadOnly`] if it was opened and given no memory, [`Error::LabelLength`],
+    /// [`Error::Flash`], or as [`classify`](Self::classify).
     pub fn learn<I: ?Sized>(&mut self, input: &I, label: &str, scratch: &mut [u8]) -> Result<()>
     where
         P: Describe<I>,
@@ -38,38 +39,12 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         self.store(input, "", scratch)
     }
 
-    /// Removes the examples of `label`, frees their memory, and returns how many they were. A fitted
-    /// readout keeps its classes.
-    ///
-    /// # Errors
-    /// [`Error::ReadOnly`] if it was opened and given no memory.
-    pub fn forget(&mut self, label: &str) -> Result<usize> {
-        if label.is_empty() { Ok(0) } else { self.remove(label) }
-    }
-
-    /// As [`forget`](Self::forget), for the counter-examples.
-    ///
-    /// # Errors
-    /// As `forget`.
-    pub fn forget_others(&mut self) -> Result<usize> {
-        self.remove("")
-    }
-
-    fn remove(&mut self, label: &str) -> Result<usize> {
-        let count = self.records().filter(|record| record.label == label.as_bytes()).count();
-        let layout = self.layout();
-        let words = self.memory.resize(self.memory.words().len())?.unwrap_or_default();
-        let used = layout.forget(words, label);
-        self.memory.resize(used)?;
-        self.recount().map(|()| count)
-    }
-
     fn store<I: ?Sized>(&mut self, input: &I, label: &str, scratch: &mut [u8]) -> Result<()>
     where
         P: Describe<I>,
     {
-        let used = self.memory.words().len();
-        if used == 0 {
+        let is_first = self.memory.words().is_empty();
+        if is_first {
             self.preset.adapt(input)?;
         }
         let Scratch { features, work, preset: scratch } = self.split(scratch)?;
@@ -88,15 +63,20 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         let repeats = repeated.map(|(original, _)| original);
         let layout = Layout { linked: self.layout().linked.min(P::LINKED), ..self.layout() };
         let len = layout.record_words(label.len(), repeats.is_none().then_some(self.originals));
-        let words =
-            self.memory.resize(used + len)?.ok_or(Error::Full { capacity: self.examples })?;
-        layout.fill(&mut words[used..], (label, features), repeats, links);
+        let record = |sink: &mut Sink| {
+            let links = &mut links.iter().copied().map(Some);
+            layout.write((label.as_bytes(), features), repeats, links, sink);
+        };
+        let version = if Self::VOTES || label.is_empty() { VERSION } else { self.version };
+        let (memory, is_changed) = (&mut self.memory, is_first || version != self.version);
+        let fits = Self::with_bare_model(&self.preset, version, |model| {
+            memory.append((model, is_changed), len, &record)
+        })?;
+        ensure!(fits, Error::Full { capacity: self.examples });
 
+        self.version = version;
         self.examples += usize::from(!label.is_empty());
         self.originals += usize::from(repeats.is_none());
-        if Self::VOTES || label.is_empty() {
-            self.version = VERSION;
-        }
         if repeats.is_none() && self.originals <= P::LINKED.max(1) {
             self.study();
         }

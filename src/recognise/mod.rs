@@ -14,11 +14,14 @@
 mod classes;
 mod classify;
 mod elastic;
+mod forget;
+mod in_flash;
 mod learn;
 mod lesson;
 mod linear;
 mod memory;
 mod needs_memory;
+mod open;
 mod preset;
 mod presets;
 mod ranking;

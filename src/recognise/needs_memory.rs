@@ -2,10 +2,11 @@
 
 use super::{AnyAngle, Preset, Recogniser, Standard};
 use crate::error::Result;
+use crate::flash::Flash;
 use crate::prepare::Ink;
 
-/// What [`Recogniser::new`] returns. [`with_memory`](Self::with_memory), or `on_heap` on a host, makes
-/// it a recogniser that can learn. Until then it can only be read:
+/// What [`Recogniser::new`] returns. [`with_memory`](Self::with_memory), [`in_flash`](Self::in_flash),
+/// or `on_heap` on a host, makes it a recogniser that can learn. Until then it can only be read:
 ///
 /// ```compile_fail,E0596
 /// use ventral::{Map, Recogniser};
@@ -13,7 +14,7 @@ use crate::prepare::Ink;
 /// let mut symbols = <Recogniser>::new();
 /// symbols.learn(&Map::<u8, 8, 8>::zeros(), "dot", &mut []);
 /// ```
-#[must_use = "call `with_memory` or `on_heap` for a recogniser that can learn"]
+#[must_use = "call `with_memory`, `in_flash` or `on_heap` for a recogniser that can learn"]
 pub struct NeedsMemory<'a, P = Standard<'a>>(pub(super) Recogniser<'a, P>);
 
 impl<'a, P: Preset<'a>> NeedsMemory<'a, P> {
@@ -23,6 +24,14 @@ impl<'a, P: Preset<'a>> NeedsMemory<'a, P> {
     /// If `memory` is smaller than that for no examples.
     pub fn with_memory(self, memory: &'a mut [u8]) -> Result<Recogniser<'a, P>> {
         self.0.with_memory(memory)
+    }
+
+    /// A recogniser that keeps its examples in `flash`, and knows those that are already there.
+    ///
+    /// # Errors
+    /// As [`Recogniser::in_flash`].
+    pub fn in_flash<F: Flash>(self, flash: F) -> Result<Recogniser<'a, P, F>> {
+        self.0.in_flash(flash)
     }
 
     /// A recogniser that keeps its examples on the heap, where they can grow to 1 GiB.

@@ -91,6 +91,14 @@ pub trait Preset<'a>: Sized + Sync {
     /// Writes its own state, such as templates, as sections of the model file.
     fn write(&self, _sections: &mut Writer) {}
 
+    /// Takes over what [`Describe::adapt`] fixed, from the sections that an earlier run wrote to flash.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
+    fn resume(&mut self, _sections: &mut Reader) -> Result<()> {
+        Ok(())
+    }
+
     /// Fills `features` from a picture and returns true, or returns false if it shows nothing.
     /// A preset for other inputs implements [`Describe`] instead.
     ///

@@ -1,23 +1,22 @@
-//! A recogniser's state: opening it, moving it, and listing what it holds.
+//! A recogniser's state, and what it holds.
 
 use super::classes::Table;
 use super::lesson::Lesson;
 use super::memory::Memory;
-use super::needs_memory::NeedsMemory;
 use super::preset::{Describe, Distances, MOST_MEASURES, Preset, Rules};
 use super::presets::Standard;
 use super::records::{Layout, Place, Record, Records};
 use super::vote::MOST_NEIGHBOURS;
 use crate::error::{Error, Result};
-use crate::format::{Contents, Header, Reader, Source, VERSION, Writer};
+use crate::flash::{Flash, NoFlash, entries};
+use crate::format::{Contents, Source, Writer};
 use crate::memory::{Arena, larger, room_for};
-use crate::prepare::Ink;
 
 /// Learns classes from a few labelled inputs, and names the class of another. Its [`Preset`] says
 /// what the inputs are: [`Standard`] takes symbols, and [`Photo`](super::Photo) photographs.
 ///
 /// It never allocates unless it is put on the heap, under `alloc`. Examples lie in memory that
-/// the caller lends, or in the model file that it was [opened](Self::open) from.
+/// the caller lends, [in flash](Self::in_flash), or in the model file that it was [opened](Self::open) from.
 ///
 /// ```
 /// use ventral::{Map, Recogniser, Standard};
@@ -35,9 +34,9 @@ use crate::prepare::Ink;
 /// assert_eq!(symbols.classify(&small_box, &mut scratch)?.known().unwrap().label, "box");
 /// # Ok::<(), ventral::Error>(())
 /// ```
-pub struct Recogniser<'a, P = Standard<'a>> {
+pub struct Recogniser<'a, P = Standard<'a>, F = NoFlash> {
     pub(super) preset: P,
-    pub(super) memory: Memory<'a>,
+    pub(super) memory: Memory<'a, F>,
     /// The records that have a label, and those that are no repeats.
     pub(super) examples: usize,
     pub(super) originals: usize,
@@ -70,7 +69,7 @@ pub(super) struct Scratch<'s> {
     pub preset: &'s mut [u8],
 }
 
-impl<'a, P: Preset<'a>> Recogniser<'a, P> {
+impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     /// The scratch that learning and classifying need on this target, at any address.
     pub const SCRATCH_BYTES: usize =
         room_for(&[P::FEATURE_BYTES, Self::WORK_BYTES, P::SCRATCH_BYTES]);
@@ -97,98 +96,13 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         feature_words: P::FEATURE_BYTES / 4,
         linked: if Self::VOTES { P::LINKED } else { 0 },
         measures: if Self::VOTES { P::MEASURES.len() } else { 0 },
+        unit_words: 0,
     };
 
     /// The memory, at any address, for this many examples whose labels have up to `label_bytes`.
     /// A model file grows by as much at most.
     pub const fn memory_bytes(examples: usize, label_bytes: usize) -> usize {
         room_for(&[Self::LAYOUT.words_for(examples, label_bytes).saturating_mul(4)])
-    }
-
-    /// A recogniser with built-in templates that knows nothing yet. Go on with
-    /// [`with_memory`](NeedsMemory::with_memory), or `on_heap` on a host.
-    #[expect(clippy::new_ret_no_self, reason = "without memory it could not learn")]
-    pub fn new() -> NeedsMemory<'a, P>
-    where
-        P: Default,
-    {
-        Self::from_preset(P::default())
-    }
-
-    /// As [`new`](Self::new), with these templates.
-    pub const fn from_preset(preset: P) -> NeedsMemory<'a, P> {
-        NeedsMemory(Self::holding(preset, &[], if Self::VOTES { VERSION } else { 1 }, None))
-    }
-
-    const fn holding(
-        preset: P,
-        words: &'a [u32],
-        version: u32,
-        source: Option<Source<'a>>,
-    ) -> Self {
-        let (memory, recent, lesson) = (Memory::ReadOnly(words), Place::START, Lesson::NONE);
-        Self { preset, memory, examples: 0, originals: 0, recent, lesson, version, source }
-    }
-
-    /// Checks a model file and uses it in place. [`include_model!`](crate::include_model) and
-    /// `host::ModelBuf` align one.
-    ///
-    /// # Errors
-    /// If the file is damaged, misaligned, or of another preset, precision, shape or version.
-    pub fn open(file: &'a [u8]) -> Result<Self> {
-        let (mut sections, source) = Reader::of_file(file, P::TAG, P::PIXEL_BYTES)?;
-        let preset = P::read(&mut sections)?;
-        let Reader(words) = sections.section(b"EXAM")?;
-        sections.finish()?;
-        let mut opened = Self::holding(preset, words, Header::read(file)?.version, Some(source));
-        opened.recount().map(|()| opened)
-    }
-
-    /// Copies the examples to `memory`, where more can be learnt. The templates stay where they are.
-    ///
-    /// # Errors
-    /// If `memory` cannot hold the examples; see [`memory_bytes`](Self::memory_bytes).
-    pub fn with_memory(mut self, memory: &'a mut [u8]) -> Result<Self> {
-        self.move_to(memory).map(|()| self)
-    }
-
-    /// As [`with_memory`](Self::with_memory), for a recogniser that has learnt something: after an
-    /// error it is as it was.
-    ///
-    /// # Errors
-    /// As `with_memory`.
-    pub fn move_to(&mut self, memory: &'a mut [u8]) -> Result<()> {
-        let mut held = 0;
-        self.for_each_piece(|piece| held += piece.len());
-        let capacity = memory.len().saturating_sub(room_for(&[])) / 4;
-        let needed = room_for(&[]) + 4 * held;
-        let words = Arena::memory(memory, needed)?.rest();
-        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut words[..4 * capacity]);
-        let mut used = 0;
-        self.for_each_piece(|piece| {
-            words[used..][..piece.len()].copy_from_slice(piece);
-            used += piece.len();
-        });
-        self.moved_to(Memory::Lent(words, used));
-        Ok(())
-    }
-
-    /// Copies the examples to the heap, where they can grow to 1 GiB.
-    #[cfg(feature = "alloc")]
-    #[must_use]
-    pub fn on_heap(mut self) -> Self {
-        let mut words = alloc::vec::Vec::new();
-        self.for_each_piece(|piece| words.extend_from_slice(piece));
-        self.moved_to(Memory::Heap(words));
-        self
-    }
-
-    /// Fixes the polarity of all frames, for symbols that touch much of the frame's border. It is
-    /// saved with the model. Presets that look for no ink ignore it.
-    #[must_use]
-    pub fn with_ink(mut self, ink: Ink) -> Self {
-        self.preset.set_ink(ink);
-        self
     }
 
     /// The features that [`learn`](Self::learn) would store, as little-endian bytes in the scratch.
@@ -207,12 +121,39 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     /// Lends `work` what the model file is made from.
     pub(super) fn with_contents<R>(&self, work: impl FnOnce(&Contents) -> R) -> R {
-        let sections = &|writer: &mut Writer| {
-            self.preset.write(writer);
-            writer.section(b"EXAM", &[self.memory.words()]);
+        let records = |writer: &mut Writer| match (self.memory.words(), self.memory.unit_words()) {
+            (words, 0) => writer.section(b"EXAM", &[words]),
+            (words, unit_words) => writer.section_of(b"EXAM", entries(words, unit_words)),
         };
-        let version = self.version;
+        Self::with_model(&self.preset, self.version, records, work)
+    }
+
+    /// The same without the examples.
+    pub(super) fn with_bare_model<R>(
+        preset: &P,
+        version: u32,
+        work: impl FnOnce(&Contents) -> R,
+    ) -> R {
+        Self::with_model(preset, version, |writer| writer.section(b"EXAM", &[]), work)
+    }
+
+    fn with_model<R>(
+        preset: &P,
+        version: u32,
+        records: impl Fn(&mut Writer),
+        work: impl FnOnce(&Contents) -> R,
+    ) -> R {
+        let sections = &|writer: &mut Writer| {
+            preset.write(writer);
+            records(writer);
+        };
         work(&Contents { version, preset: P::TAG, pixel_bytes: P::PIXEL_BYTES, sections })
+    }
+
+    /// The same recogniser with its records elsewhere.
+    pub(super) fn keeping<G>(self, memory: Memory<'a, G>) -> Recogniser<'a, P, G> {
+        let Self { preset, examples, originals, recent, lesson, version, source, .. } = self;
+        Recogniser { preset, memory, examples, originals, recent, lesson, version, source }
     }
 
     /// What it computes.
@@ -241,7 +182,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     }
 
     /// The classes of the fitted readout, if there is one.
-    pub fn fitted_labels(&self) -> impl Iterator<Item = &'a str> + use<'a, P> {
+    pub fn fitted_labels(&self) -> impl Iterator<Item = &'a str> + use<'a, P, F> {
         let mut names = self.preset.fitted_names();
         core::iter::from_fn(move || names.label().ok())
     }
@@ -256,7 +197,9 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     pub(super) fn layout(&self) -> Layout {
         let linked =
             if Self::VOTES && self.version == 1 { usize::MAX } else { Self::LAYOUT.linked };
-        Layout { feature_words: self.preset.feature_bytes() / 4, linked, ..Self::LAYOUT }
+        let (feature_words, unit_words) =
+            (self.preset.feature_bytes() / 4, self.memory.unit_words());
+        Layout { feature_words, linked, unit_words, ..Self::LAYOUT }
     }
 
     /// Checks the records, and derives from them all that is not saved.
@@ -275,34 +218,6 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         }
     }
 
-    /// Whether it is a version 1 file with links that the preset's own layout has no room for.
-    fn has_spare_links(&self) -> bool {
-        Self::VOTES && self.version == 1 && self.originals > P::LINKED
-    }
-
-    /// Hands `take` the records' words, less any spare links.
-    #[inline(always)]
-    fn for_each_piece(&self, mut take: impl FnMut(&[u32])) {
-        let (mut words, stored) = (self.memory.words(), self.layout());
-        if !self.has_spare_links() {
-            return take(words);
-        }
-        for record in self.records() {
-            let index = (!record.is_repeat).then_some(record.index);
-            let [whole, kept] = [stored, Layout { linked: P::LINKED, ..stored }]
-                .map(|layout| layout.record_words(record.label.len(), index));
-            take(&words[..kept]);
-            words = &words[whole..];
-        }
-    }
-
-    fn moved_to(&mut self, memory: Memory<'a>) {
-        if self.has_spare_links() {
-            self.version = 2;
-        }
-        self.memory = memory;
-    }
-
     #[inline(always)]
     pub(super) fn split<'s>(&self, scratch: &'s mut [u8]) -> Result<Scratch<'s>> {
         let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
@@ -318,7 +233,7 @@ impl<'a> Example<'a> {
     }
 }
 
-impl<'a, P: Preset<'a>> core::fmt::Debug for Recogniser<'a, P> {
+impl<'a, P: Preset<'a>, F> core::fmt::Debug for Recogniser<'a, P, F> {
     fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         formatter
             .debug_struct("Recogniser")

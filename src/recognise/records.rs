@@ -5,19 +5,20 @@
 //! *repeat* is nearly the same as an original, and starts with a mark that names it. Learning only
 //! appends, so a refused example leaves the rest untouched.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice;
 
 use super::preset::{Distances, FARTHEST, MOST_MEASURES};
 use crate::error::{Error, Result, ensure};
+use crate::flash::{Sink, entry_at};
 use crate::format::{MALFORMED, Reader, Writer};
 
 /// A link that was never measured. The others hold [`FARTHEST`] less each distance.
-const UNKNOWN: u16 = u16::MAX;
+pub(super) const UNKNOWN: u16 = u16::MAX;
 /// The originals that a mark can name.
 pub const MARKABLE: usize = (1 << 24) - 1;
 
 /// A label's first byte is its length, so only an empty label shares the mark's low byte of 0.
-const fn mark(original: usize) -> u32 {
+pub(super) const fn mark(original: usize) -> u32 {
     (original as u32 + 1) << 8
 }
 
@@ -29,10 +30,12 @@ pub struct Layout {
     pub linked: usize,
     /// The distances in a link; 0 for a preset that has neither links nor repeats.
     pub measures: usize,
+    /// In flash each record is an entry of the log, which has units of this many words. Otherwise 0.
+    pub unit_words: usize,
 }
 
 impl Layout {
-    const fn link_words(self, index: usize) -> usize {
+    pub const fn link_words(self, index: usize) -> usize {
         if index < self.linked { (index * self.measures).div_ceil(2) } else { 0 }
     }
 
@@ -54,81 +57,38 @@ impl Layout {
         examples.saturating_mul(record).saturating_add(links)
     }
 
-    /// Fills a zeroed record: a repeat of some original, or an original at these distances.
-    pub fn fill(
+    /// Hands `sink` a record: a repeat of some original, or an original at these distances.
+    pub fn write(
         self,
-        mut record: &mut [u32],
-        (label, features): (&str, &[u8]),
+        (label, features): (&[u8], &[u8]),
         repeats: Option<usize>,
-        links: &[Distances],
+        links: &mut dyn Iterator<Item = Option<Distances>>,
+        sink: &mut Sink,
     ) {
         if let Some(original) = repeats {
-            record[0] = mark(original);
-            record = &mut record[1..];
+            sink(&mark(original).to_le_bytes());
         }
-        let (name, rest) = record.split_at_mut(Writer::label_words(label.len()));
-        let (stored, rest) = rest.split_at_mut(self.feature_words);
-        Writer::put_label(label, name);
-        cast_slice_mut(stored).copy_from_slice(features);
-        let distances = links.iter().flat_map(|link| &link[..self.measures]);
-        for (stored, distance) in cast_slice_mut::<u32, u16>(rest).iter_mut().zip(distances) {
-            *stored = FARTHEST - distance;
+        for piece in [&[label.len() as u8], label, &[0; 3][label.len() % 4..], features] {
+            sink(piece);
         }
-    }
-
-    /// Removes every record of `label`, closes the gaps, and returns the words left.
-    pub fn forget(self, words: &mut [u32], label: &str) -> usize {
-        // First what names other records, while each is in its place.
-        let mut next = Place::START;
-        while let Some((record, after)) = self.read(words, next) {
-            let (index, is_repeat, start) = (record.index, record.is_repeat, next.word);
-            let links = if is_repeat { 0 } else { self.link_words(index) };
-            next = after;
-            if self.measures == 0 || (links == 0 && !is_repeat) {
-                continue;
-            }
-            let (earlier, record) = words[..after.word].split_at_mut(start);
-            let kept = Records::new(earlier, self).originals().take(index);
-            let kept = kept.filter(|other| other.label != label.as_bytes());
-            if is_repeat {
-                record[0] = mark(kept.count());
-                continue;
-            }
-            let start = record.len() - links;
-            let (links, mut end) = (cast_slice_mut::<u32, u16>(&mut record[start..]), 0);
-            for other in kept {
-                links.copy_within(
-                    other.index * self.measures..(other.index + 1) * self.measures,
-                    end,
-                );
-                end += self.measures;
-            }
-            links[end..].fill(0);
+        let mut stored = 0;
+        for link in links.take_while(|_| repeats.is_none()) {
+            let link = link.map_or([UNKNOWN; _], |link| link.map(|distance| FARTHEST - distance));
+            sink(cast_slice(&link[..self.measures]));
+            stored += self.measures;
         }
-        let (mut next, mut end, mut kept) = (Place::START, 0, 0);
-        while let Some((record, after)) = self.read(words, next) {
-            let start = core::mem::replace(&mut next, after).word;
-            if record.label == label.as_bytes() {
-                continue;
-            }
-            let index = (!record.is_repeat).then_some(kept);
-            let (before, len) = (after.word - start, self.record_words(record.label.len(), index));
-            words.copy_within(start..start + before.min(len), end);
-            if len > before {
-                // It has moved up among the linked records, into no more room than they freed.
-                let links: &mut [u16] = cast_slice_mut(&mut words[end..][before..len]);
-                links.fill(0);
-                links[..kept * self.measures].fill(UNKNOWN);
-            }
-            (end, kept) = (end + len, kept + usize::from(index.is_some()));
-        }
-        end
+        sink(&[0; 2][..stored % 2 * 2]);
     }
 
     /// The record at a place, and the place after it.
     #[inline(always)]
-    fn read(self, words: &[u32], at: Place) -> Option<(Record<'_>, Place)> {
-        let mut reader = Reader(words.get(at.word..)?);
+    pub fn read(self, words: &[u32], at: Place) -> Option<(Record<'_>, Place)> {
+        let (mut reader, end) = match self.unit_words {
+            0 => (Reader(words.get(at.word..)?), None),
+            unit => {
+                entry_at(words, at.word, unit).map(|(entry, end)| (Reader(entry), Some(end)))?
+            }
+        };
         let first = *reader.0.first()?;
         let is_repeat = self.measures > 0 && first != 0 && first as u8 == 0;
         let index = if is_repeat { (reader.word().ok()? >> 8) as usize - 1 } else { at.originals };
@@ -136,7 +96,7 @@ impl Layout {
         let features = cast_slice(reader.words(self.feature_words).ok()?);
         let links = reader.words(if is_repeat { 0 } else { self.link_words(index) }).ok()?;
         let after = Place {
-            word: words.len() - reader.0.len(),
+            word: end.unwrap_or(words.len() - reader.0.len()),
             originals: at.originals + usize::from(!is_repeat),
         };
         Some((Record { index, is_repeat, label, features, links: cast_slice(links) }, after))
@@ -146,7 +106,7 @@ impl Layout {
 /// Where a record starts, and how many originals come before it.
 #[derive(Clone, Copy)]
 pub struct Place {
-    word: usize,
+    pub word: usize,
     pub originals: usize,
 }
 

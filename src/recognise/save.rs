@@ -6,9 +6,10 @@ use embedded_storage::nor_flash::NorFlash;
 
 use super::{Preset, Recogniser};
 use crate::error::{SaveError, ensure};
+use crate::flash::Flash;
 use crate::format::{Seal, write_blocks};
 
-impl<'a, P: Preset<'a>> Recogniser<'a, P> {
+impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     /// Hands `sink` the model file, in pieces whose lengths are multiples of four bytes. For flash,
     /// use [`save_to_flash`](Self::save_to_flash) or [`save_blocks`](Self::save_blocks).
     ///
@@ -62,16 +63,16 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     /// With the flash untouched, [`SaveError::SlotInUse`], [`SaveError::SlotTooSmall`] and
     /// [`SaveError::WriteSize`]. Otherwise the flash's own, [`SaveError::NotStored`] or
     /// [`SaveError::SourceChanged`].
-    pub fn save_to_flash<F: NorFlash>(
+    pub fn save_to_flash<N: NorFlash>(
         &self,
-        flash: &mut F,
+        flash: &mut N,
         slot: Range<u32>,
-    ) -> Result<usize, SaveError<F::Error>> {
-        let write_size = F::WRITE_SIZE;
+    ) -> Result<usize, SaveError<N::Error>> {
+        let write_size = N::WRITE_SIZE;
         ensure!(write_size <= crate::format::MAX_WRITE_SIZE, SaveError::WriteSize(write_size));
         ensure!(self.source_is_intact(), SaveError::SourceChanged);
         let seal = self.seal();
-        let needed = seal.file_bytes.next_multiple_of(F::ERASE_SIZE);
+        let needed = seal.file_bytes.next_multiple_of(N::ERASE_SIZE);
         let found = flash.capacity().min(slot.end as usize).saturating_sub(slot.start as usize);
         ensure!(needed <= found, SaveError::SlotTooSmall { needed, found });
         if let Some(source) = self.source {

@@ -7,6 +7,7 @@ use super::detector::{self, Detector};
 use super::scaled::{self, Ruler};
 use super::thing::Thing;
 use crate::error::{Error, Result, attempt, ensure, within};
+use crate::flash::{Flash, NoFlash};
 use crate::memory::{Arena, larger, room_for};
 use crate::prepare::{Format, Frame};
 use crate::recognise::{Photo, Ranking, Recogniser};
@@ -39,8 +40,8 @@ fn sort(peaks: &mut [Peak]) {
 /// Finds every instance of a recogniser's classes in a frame; see the [module](super).
 #[derive(Clone, Copy)]
 #[must_use]
-pub struct Finder<'a> {
-    recogniser: &'a Recogniser<'a, Photo>,
+pub struct Finder<'a, F = NoFlash> {
+    recogniser: &'a Recogniser<'a, Photo, F>,
     detector: Detector<'a>,
     /// The examples' height and width.
     size: [f32; 2],
@@ -53,7 +54,7 @@ const fn most_peaks([rows, columns]: [usize; 2]) -> usize {
     rows * columns / 16
 }
 
-impl<'a> Finder<'a> {
+impl Finder<'_> {
     /// The bytes of storage, at any address, for its template.
     pub const STORAGE_BYTES: usize = detector::STORAGE_BYTES;
     /// The bytes of scratch that [`new`](Self::new) needs. That of [`find`](Self::find) is enough.
@@ -96,15 +97,16 @@ impl<'a> Finder<'a> {
             larger(larger(naming, Self::FITTING_BYTES), bands::scratch_bytes(frame[1], sites));
         Ok(room_for(&[most_peaks(sites) * size_of::<Peak>(), work]))
     }
+}
 
+impl<'a, F: Flash> Finder<'a, F> {
     /// Fits a template to the recogniser's examples and counter-examples, which takes as long as
     /// searching several frames. Things are then sought upright, at the examples' size.
     ///
     /// # Errors
     /// If there is no example, or the storage or the scratch is too small.
-    #[cfg_attr(on_demand, inline)]
     pub fn new(
-        recogniser: &'a Recogniser<'a, Photo>,
+        recogniser: &'a Recogniser<'a, Photo, F>,
         storage: &'a mut [u8],
         scratch: &mut [u8],
     ) -> Result<Self> {
@@ -134,7 +136,7 @@ impl<'a> Finder<'a> {
         ensure!(is_moderate, Error::Parameter("a scale must lie between 0.01 and 100"));
         ensure!(is_ordered, Error::Parameter("a range must start at its lower end"));
         ensure!(!self.threshold.is_nan(), Error::NotFinite);
-        Self::needs([frame.height(), frame.width()], self.size.map(|side| side * least))
+        Finder::needs([frame.height(), frame.width()], self.size.map(|side| side * least))
             .map(|bytes| bytes + SLACK)
     }
 
@@ -142,7 +144,6 @@ impl<'a> Finder<'a> {
     ///
     /// # Errors
     /// If the scales are unusable or make things under 6 pixels wide, or the scratch is too small.
-    #[cfg_attr(on_demand, inline)]
     pub fn find<'r>(
         &self,
         frame: &Frame,
@@ -182,7 +183,6 @@ impl<'a> Finder<'a> {
     }
 
     /// The peaks at all scales, best first.
-    #[cfg_attr(on_demand, inline)]
     fn peaks<'p>(
         &self,
         frame: &Frame,
@@ -230,7 +230,6 @@ impl<'a> Finder<'a> {
 
     /// The recogniser's answer for the crop around a centre. One that overhangs the frame by more
     /// than a little is padded, in grey.
-    #[cfg_attr(on_demand, inline)]
     fn name(
         &self,
         frame: &Frame,
@@ -267,7 +266,7 @@ impl<'a> Finder<'a> {
     }
 }
 
-impl core::fmt::Debug for Finder<'_> {
+impl<F> core::fmt::Debug for Finder<'_, F> {
     fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let mut fields = formatter.debug_struct("Finder");
         fields.field("size", &self.size).field("scales", &self.scales).finish_non_exhaustive()

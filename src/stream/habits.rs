@@ -2,6 +2,7 @@
 
 use super::Streamed;
 use super::activity::ROWS;
+use crate::flash::Flash;
 use crate::recognise::Recogniser;
 use crate::recording::MOST_READINGS;
 use crate::recording::sensor::MOST_CHANNELS;
@@ -53,7 +54,7 @@ pub struct Habits {
 
 impl Habits {
     /// `None` if nothing was taught.
-    pub fn of<'a, P: Streamed<'a>>(recogniser: &Recogniser<'a, P>) -> Option<Self> {
+    pub fn of<'a, P: Streamed<'a>>(recogniser: &Recogniser<'a, P, impl Flash>) -> Option<Self> {
         let (preset, manner) = (recogniser.preset(), P::MANNER);
         let taught = || recogniser.examples().filter(|example| example.label.is_some());
         let examples = || taught().map(|example| bytemuck::cast_slice::<u8, u32>(example.features));

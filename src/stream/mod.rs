@@ -27,6 +27,7 @@ use sources::{Front, Window};
 use states::States;
 
 use crate::error::{Error, Result};
+use crate::flash::{Flash, NoFlash};
 use crate::memory::{Arena, larger, room_for};
 use crate::recognise::{Candidate, Confidence, Ranking, Recogniser};
 use crate::recording::sound::mel::{self, Mel};
@@ -71,8 +72,8 @@ pub struct Event<'a> {
 /// assert_eq!(seen, ["down", "up"]);
 /// # Ok::<(), ventral::Error>(())
 /// ```
-pub struct Stream<'a, P> {
-    recogniser: &'a Recogniser<'a, P>,
+pub struct Stream<'a, P, F = NoFlash> {
+    recogniser: &'a Recogniser<'a, P, F>,
     front: Front<'a>,
     habits: Habits,
     history: History<'a>,
@@ -86,7 +87,7 @@ enum Watch<'a> {
     States(States<'a>),
 }
 
-impl<'a, const CHANNELS: usize> Stream<'a, Signal<'a, CHANNELS>> {
+impl<'a, const CHANNELS: usize, F: Flash> Stream<'a, Signal<'a, CHANNELS>, F> {
     /// The memory, at any address, for examples of up to `longest` readings. It includes the scratch.
     pub const fn memory_bytes(longest: usize) -> usize {
         Self::room(habits::most_moments(longest), CHANNELS, 0)
@@ -97,14 +98,14 @@ impl<'a, const CHANNELS: usize> Stream<'a, Signal<'a, CHANNELS>> {
     /// # Errors
     /// If the recogniser has no examples, or `memory` is too small; the error says what would do.
     pub fn of_signal(
-        recogniser: &'a Recogniser<'a, Signal<'a, CHANNELS>>,
+        recogniser: &'a Recogniser<'a, Signal<'a, CHANNELS>, F>,
         memory: &'a mut [u8],
     ) -> Result<Self> {
         Self::new(recogniser, None, memory)
     }
 }
 
-impl<'a> Stream<'a, Sound> {
+impl<'a, F: Flash> Stream<'a, Sound, F> {
     /// The memory, at any address, for sound at `rate` and examples that last up to `milliseconds`
     /// without the silence around them. It includes the scratch.
     pub const fn memory_bytes(rate: u32, milliseconds: usize) -> usize {
@@ -118,7 +119,7 @@ impl<'a> Stream<'a, Sound> {
     /// If the rate is not from 8,000 to 96,000, the recogniser has no examples, or `memory` is too
     /// small; the error says what would do.
     pub fn of_sound(
-        recogniser: &'a Recogniser<'a, Sound>,
+        recogniser: &'a Recogniser<'a, Sound, F>,
         rate: u32,
         memory: &'a mut [u8],
     ) -> Result<Self> {
@@ -126,11 +127,11 @@ impl<'a> Stream<'a, Sound> {
     }
 }
 
-impl<'a, P: Streamed<'a>> Stream<'a, P> {
+impl<'a, P: Streamed<'a>, F: Flash> Stream<'a, P, F> {
     const SCRATCH_BYTES: usize = larger(Recogniser::<P>::SCRATCH_BYTES, P::FRONT_SCRATCH_BYTES);
 
     /// The memory that is enough for this recogniser's examples, at any rate.
-    pub fn memory_for(recogniser: &Recogniser<'a, P>) -> usize {
+    pub fn memory_for(recogniser: &Recogniser<'a, P, F>) -> usize {
         Habits::of(recogniser)
             .map_or(0, |habits| Self::room(habits.held, habits.width, mel::BUFFER))
     }
@@ -141,7 +142,7 @@ impl<'a, P: Streamed<'a>> Stream<'a, P> {
     }
 
     fn new(
-        recogniser: &'a Recogniser<'a, P>,
+        recogniser: &'a Recogniser<'a, P, F>,
         mel: Option<Mel>,
         memory: &'a mut [u8],
     ) -> Result<Self> {
@@ -232,7 +233,7 @@ impl<'a, P: Streamed<'a>> Stream<'a, P> {
     }
 }
 
-impl<P> fmt::Debug for Stream<'_, P> {
+impl<P, F> fmt::Debug for Stream<'_, P, F> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Stream").field("habits", &self.habits).finish_non_exhaustive()
     }

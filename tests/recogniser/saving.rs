@@ -1,77 +1,14 @@
 //! Saving to sinks that fail, and to flash that enforces its rules.
 
-use embedded_storage::nor_flash::{
-    ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
-};
+use embedded_storage::nor_flash::NorFlashErrorKind;
 use ventral::host::ModelBuf;
 use ventral::{Recogniser, SaveError, Tiny, include_model};
 
+use crate::mock_flash::{MockFlash, SECTOR};
 use crate::taught;
 
 static TINY: &[u8] = include_model!("../fixtures/tiny-v1.ventral");
-const SECTOR: usize = 768;
 const SLOT: u32 = 10 * SECTOR as u32;
-
-/// Two slots, whose bytes are programmed once after each erase.
-struct Flash<const WRITE: usize, const READ: usize = 1> {
-    bytes: Vec<u8>,
-    erased: Vec<bool>,
-    /// The erases and writes until one fails.
-    life: usize,
-    /// A byte that stays erased, without an error.
-    worn: Option<usize>,
-}
-
-impl<const WRITE: usize, const READ: usize> Flash<WRITE, READ> {
-    fn new() -> Self {
-        let len = 2 * SLOT as usize;
-        Self { bytes: vec![0x5a; len], erased: vec![false; len], life: usize::MAX, worn: None }
-    }
-
-    fn wear(&mut self) -> Result<(), NorFlashErrorKind> {
-        self.life = self.life.checked_sub(1).ok_or(NorFlashErrorKind::Other)?;
-        Ok(())
-    }
-}
-
-impl<const WRITE: usize, const READ: usize> ErrorType for Flash<WRITE, READ> {
-    type Error = NorFlashErrorKind;
-}
-
-impl<const WRITE: usize, const READ: usize> ReadNorFlash for Flash<WRITE, READ> {
-    const READ_SIZE: usize = READ;
-
-    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
-        check_read(self, offset, bytes.len())?;
-        bytes.copy_from_slice(&self.bytes[offset as usize..][..bytes.len()]);
-        Ok(())
-    }
-
-    fn capacity(&self) -> usize {
-        self.bytes.len()
-    }
-}
-
-impl<const WRITE: usize, const READ: usize> NorFlash for Flash<WRITE, READ> {
-    const WRITE_SIZE: usize = WRITE;
-    const ERASE_SIZE: usize = SECTOR;
-
-    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
-        check_erase(self, from, to).and_then(|()| self.wear())?;
-        self.bytes[from as usize..to as usize].fill(0xff);
-        self.erased[from as usize..to as usize].fill(true);
-        Ok(())
-    }
-
-    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
-        check_write(self, offset, bytes.len()).and_then(|()| self.wear())?;
-        for (at, &byte) in (offset as usize..).zip(bytes) {
-            assert!(std::mem::take(&mut self.erased[at]), "byte {at} is not erased");
-            self.bytes[at] = if self.worn == Some(at) { 0xff } else { byte };
-        }
-        Ok(())
-    }
-}
 
 fn learnt() -> Recogniser<'static, Tiny<'static>> {
     taught(Recogniser::open(TINY).unwrap().on_heap(), &["ell"])
@@ -100,7 +37,7 @@ fn every_write_size_gets_whole_blocks_in_order() {
 #[test]
 fn a_slot_of_flash_gets_the_file_and_its_neighbour_is_untouched() {
     fn check<const WRITE: usize, const READ: usize>() {
-        let (recogniser, mut flash) = (learnt(), Flash::<WRITE, READ>::new());
+        let (recogniser, mut flash) = (learnt(), MockFlash::<WRITE, READ>::new(20));
         let file = ModelBuf::of(&recogniser);
         for _ in 0..2 {
             assert_eq!(recogniser.save_to_flash(&mut flash, SLOT..2 * SLOT), Ok(file.len()));
@@ -118,21 +55,24 @@ fn a_slot_of_flash_gets_the_file_and_its_neighbour_is_untouched() {
 #[test]
 fn each_failed_erase_or_write_reaches_the_caller() {
     let recogniser = learnt();
-    let steps = 1 + ModelBuf::of(&recogniser).len().div_ceil(256);
+    let len = ModelBuf::of(&recogniser).len();
+    let steps = len.div_ceil(SECTOR) + len.div_ceil(256);
     for life in 0..=steps {
-        let saved = recogniser.save_to_flash(&mut Flash::<16> { life, ..Flash::new() }, 0..SLOT);
+        let saved =
+            recogniser.save_to_flash(&mut MockFlash::<16> { life, ..MockFlash::new(20) }, 0..SLOT);
         let failure = (life < steps).then_some(SaveError::Device(NorFlashErrorKind::Other));
         assert_eq!(saved.err(), failure);
     }
-    for worn in [0, ModelBuf::of(&recogniser).len() - 1].map(Some) {
-        let saved = recogniser.save_to_flash(&mut Flash::<16> { worn, ..Flash::new() }, 0..SLOT);
+    for worn in [0..1, len - 1..len] {
+        let saved =
+            recogniser.save_to_flash(&mut MockFlash::<16> { worn, ..MockFlash::new(20) }, 0..SLOT);
         assert_eq!(saved, Err(SaveError::NotStored));
     }
 }
 
 #[test]
 fn the_slot_in_use_and_a_small_one_are_refused_untouched() {
-    let (recogniser, mut flash) = (learnt(), Flash::<8>::new());
+    let (recogniser, mut flash) = (learnt(), MockFlash::<8>::new(20));
     flash.bytes[..TINY.len()].copy_from_slice(TINY);
     let before = flash.bytes.clone();
     assert_eq!(recogniser.save_to_flash(&mut flash, 0..SLOT), Err(SaveError::SlotInUse));

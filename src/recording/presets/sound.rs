@@ -81,6 +81,10 @@ impl<'a> Preset<'a> for Sound {
         section.finish().map(|()| Self { bands })
     }
 
+    fn resume(&mut self, sections: &mut Reader) -> Result<()> {
+        Self::read(sections).map(|earlier| *self = earlier)
+    }
+
     fn write(&self, sections: &mut Writer) {
         sections.section(b"BAND", &[&[self.bands as u32]]);
     }

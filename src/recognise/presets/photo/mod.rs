@@ -149,6 +149,10 @@ impl<'a> Preset<'a> for Photo {
         sections.flag(b"TURN", self.any_angle);
     }
 
+    fn resume(&mut self, sections: &mut Reader) -> Result<()> {
+        Self::read(sections).map(|earlier| self.size = earlier.size)
+    }
+
     fn adapt_to_picture(&mut self, size: [usize; 2]) {
         self.size =
             self.example_size().unwrap_or(size).map(|side| side.min(Frame::MAX_SIDE) as u16);

@@ -95,6 +95,7 @@ impl Writer<'_> {
     }
 
     /// Writes a checked label to the start of zeroed words.
+    #[cfg(feature = "std")]
     pub(crate) fn put_label(label: &str, words: &mut [u32]) {
         let encoded = core::iter::once(label.len() as u8).chain(label.bytes());
         bytemuck::cast_slice_mut::<u32, u8>(words)

@@ -1,9 +1,21 @@
-//! Hands the linker the board's memory map.
+//! Names the chosen model as a `cfg`, and hands the linker the board's memory map.
 
 use std::{env, fs, path::Path};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=memory");
+    println!(
+        "cargo::rustc-check-cfg=cfg(fitted)\ncargo::rustc-check-cfg=cfg(model, values(any()))"
+    );
+    let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+    if features.contains(',') {
+        return Err(format!("choose one of the features {features}").into());
+    }
+    let model = if features.is_empty() { "tiny" } else { &features };
+    println!("cargo::rustc-cfg=model=\"{model}\"");
+    if matches!(model, "tiny" | "paper") {
+        println!("cargo::rustc-cfg=fitted");
+    }
     if env::var("CARGO_CFG_TARGET_OS")? != "none" {
         return Ok(());
     }

@@ -1,10 +1,10 @@
-//! What the programs in `bin/` share: the board, the choice of model, and a stand-in for a camera.
+//! What the programs in `bin/` share: the board, the choice of model, and a stand-in for a sensor.
 #![cfg_attr(target_os = "none", no_std)]
 
 pub mod board;
-pub mod camera;
 pub mod console;
 pub mod model;
+pub mod replay;
 
 /// Why a program stopped.
 pub enum Fault {
@@ -40,11 +40,11 @@ impl Fault {
 /// A result with a [`Fault`].
 pub type Result<T = ()> = core::result::Result<T, Fault>;
 
-/// Runs `program`, reports a fault or the peak stack, and returns the exit code.
+/// Runs `program`, reports a fault or the peak stack without the frame, and returns the exit code.
 pub fn run(program: fn() -> Result) -> i32 {
     let (result, stack) = board::with_peak_stack(program);
     match result {
-        Ok(()) => say!("# stack", stack),
+        Ok(()) => say!("# stack", stack.saturating_sub(model::FRAME_BYTES as u32)),
         Err(ref fault) => say!("error:", fault.message()),
     }
     result.is_err().into()

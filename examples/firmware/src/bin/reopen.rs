@@ -1,18 +1,17 @@
-//! Opens the model file that `learn` wrote, usually on another machine, and shows it a triangle.
+//! Opens the model file that `learn` wrote, usually on another machine, and names the test inputs.
 #![cfg_attr(target_os = "none", no_std)]
 #![no_main]
 
 use firmware::board::File;
-use firmware::camera::triangle;
-use firmware::model::Digits;
-use firmware::{Fault, Result, say};
+use firmware::model::{self, Model};
+use firmware::{Fault, Result};
 use ventral::format::Header;
 
 firmware::program!(reopen);
 
 /// A model is used in place, so it must start on a word.
 #[repr(align(4))]
-struct Page([u8; 128 << 10]);
+struct Page([u8; 192 << 10]);
 
 fn reopen() -> Result {
     let (mut file, mut page) = (File::open(c"model.out")?, Page([0; _]));
@@ -20,9 +19,6 @@ fn reopen() -> Result {
     let rest = Header::BYTES..Header::read(&page.0)?.file_bytes;
     page.0.get_mut(rest).is_some_and(|rest| file.read(rest)).then_some(()).ok_or(Fault::File)?;
 
-    let digits = Digits::open(&page.0)?;
-    let best = digits.classify(&triangle(22), &mut [0; Digits::SCRATCH_BYTES])?.best();
-    let best = best.filter(|best| best.label == "triangle").ok_or(Fault::NotRecognised)?;
-    say!("the saved model finds a", best.label);
-    Ok(())
+    let (mut input, mut scratch) = (model::BLANK, [0; model::SCRATCH_BYTES]);
+    model::name_tests(&Model::open(&page.0)?, &mut input, &mut scratch)
 }

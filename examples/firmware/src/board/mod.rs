@@ -19,6 +19,10 @@ mod unmeasured {
         (work(), 0)
     }
 
+    pub fn store() -> &'static mut [u8] {
+        vec![0; 512 << 10].leak()
+    }
+
     /// Makes this function the program.
     #[macro_export]
     macro_rules! program {

@@ -1,0 +1,113 @@
+# Adds ventral to a project, on a PC or for a microcontroller:
+#
+#   add_subdirectory(PATH/examples/firmware/c ventral)
+#   target_link_libraries(YOUR_PROGRAM PRIVATE ventral::ventral)
+#
+# docs/c.md lists the variables.
+cmake_minimum_required(VERSION 3.20)
+project(ventral LANGUAGES C)
+
+set(known_presets tiny large paper standard photo signal sound text)
+if(NOT DEFINED VENTRAL_PRESETS)
+  set(VENTRAL_PRESETS ${known_presets})
+endif()
+if(NOT DEFINED VENTRAL_CHANNELS)
+  set(VENTRAL_CHANNELS 12)
+endif()
+if(NOT DEFINED VENTRAL_WORDS)
+  set(VENTRAL_WORDS 28672)
+endif()
+if(NOT DEFINED VENTRAL_PROFILE)
+  set(VENTRAL_PROFILE release)
+endif()
+if(NOT DEFINED VENTRAL_BUILD_DIR)
+  set(VENTRAL_BUILD_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo")
+endif()
+if(NOT DEFINED VENTRAL_CPU_FLAGS)
+  # Toolchain files put them in either place.
+  get_directory_property(options COMPILE_OPTIONS)
+  set(VENTRAL_CPU_FLAGS "${CMAKE_C_FLAGS};${options}")
+endif()
+
+# Rust's target has to use the same instructions and the same ABI as the C compiler.
+set(rustflags "")
+if(NOT DEFINED VENTRAL_TARGET AND VENTRAL_CPU_FLAGS MATCHES "-mcpu=cortex-(m[0-9]+)")
+  set(cpu ${CMAKE_MATCH_1})
+  set(abi eabi)
+  if(VENTRAL_CPU_FLAGS MATCHES "-mfloat-abi=hard")
+    set(abi eabihf)
+  endif()
+  if(cpu MATCHES "^m[01]$")
+    set(VENTRAL_TARGET thumbv6m-none-eabi)
+  elseif(cpu STREQUAL m3)
+    set(VENTRAL_TARGET thumbv7m-none-eabi)
+  elseif(cpu STREQUAL m23)
+    set(VENTRAL_TARGET thumbv8m.base-none-eabi)
+  elseif(cpu MATCHES "^m[47]$")
+    set(VENTRAL_TARGET thumbv7em-none-${abi})
+    # Naming the M7 would allow double precision, which many lack.
+    set(cpu m4)
+  else()
+    set(VENTRAL_TARGET thumbv8m.main-none-${abi})
+    string(REPLACE m35 m33 cpu ${cpu})
+  endif()
+  # Naming a CPU lets Rust use its FPU and every option that it can have.
+  if(abi STREQUAL eabihf AND NOT VENTRAL_CPU_FLAGS MATCHES "\\+no(dsp|mve)")
+    set(rustflags -Ctarget-cpu=cortex-${cpu})
+  endif()
+elseif(NOT DEFINED VENTRAL_TARGET AND CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "ventral cannot tell the CPU. Set VENTRAL_CPU_FLAGS to your -mcpu and "
+                      "-mfloat-abi options, or VENTRAL_TARGET to a Rust target.")
+endif()
+
+set(definitions VENTRAL_CHANNELS=${VENTRAL_CHANNELS} VENTRAL_WORDS=${VENTRAL_WORDS})
+set(environment ${definitions})
+string(TOLOWER "${VENTRAL_PRESETS}" presets)
+string(REGEX REPLACE "[ ,]+" ";" presets "${presets}")
+foreach(preset IN LISTS presets)
+  if(NOT preset IN_LIST known_presets)
+    message(FATAL_ERROR "ventral has no preset `${preset}`. It has: ${known_presets}")
+  endif()
+  string(TOUPPER ${preset} preset)
+  list(APPEND definitions VENTRAL_WITH_${preset})
+endforeach()
+list(JOIN presets "," features)
+
+find_program(VENTRAL_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+set(build build --profile ${VENTRAL_PROFILE} --no-default-features --features ${features})
+if(VENTRAL_TARGET)
+  list(APPEND build --target ${VENTRAL_TARGET})
+endif()
+if(VENTRAL_TARGET MATCHES "^thumb")
+  list(APPEND environment RUSTFLAGS=${rustflags})
+elseif(NOT VENTRAL_TARGET MATCHES "-none")
+  # With vectors the kernels are compiled here, and size matters less than speed.
+  list(APPEND environment CARGO_PROFILE_RELEASE_OPT_LEVEL=3)
+endif()
+
+set(name ${CMAKE_STATIC_LIBRARY_PREFIX}ventral_c${CMAKE_STATIC_LIBRARY_SUFFIX})
+set(library "${VENTRAL_BUILD_DIR}/${VENTRAL_TARGET}/${VENTRAL_PROFILE}/${name}")
+cmake_path(NORMAL_PATH library)
+add_custom_target(
+  ventral_cargo
+  COMMAND ${CMAKE_COMMAND} -E env ${environment} ${VENTRAL_CARGO} ${build} --target-dir ${VENTRAL_BUILD_DIR}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  BYPRODUCTS ${library}
+  USES_TERMINAL VERBATIM)
+
+add_library(ventral STATIC IMPORTED GLOBAL)
+add_library(ventral::ventral ALIAS ventral)
+add_dependencies(ventral ventral_cargo)
+set_target_properties(ventral PROPERTIES IMPORTED_LOCATION ${library})
+target_include_directories(ventral INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(ventral INTERFACE ${definitions})
+if(VENTRAL_TARGET MATCHES "-none")
+  if(CMAKE_C_COMPILER_ID MATCHES "^(GNU|Clang)$")
+    target_link_options(ventral INTERFACE LINKER:--gc-sections)
+  endif()
+elseif(WIN32)
+  target_link_libraries(ventral INTERFACE ntdll userenv ws2_32)
+else()
+  find_package(Threads REQUIRED)
+  target_link_libraries(ventral INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
+endif()

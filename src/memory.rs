@@ -63,7 +63,8 @@ impl<'a> Arena<'a> {
         let bytes = len * size_of::<T>();
         let (front, rest) = core::mem::take(&mut self.0).split_at_mut(padded(bytes));
         self.0 = rest;
-        bytemuck::cast_slice_mut(&mut front[..bytes])
+        // It is aligned and whole. The cast that panics would put its messages into firmware.
+        bytemuck::try_cast_slice_mut(&mut front[..bytes]).unwrap_or_default()
     }
 
     /// The same bytes for a while; what is taken from the result is free again afterwards.

@@ -29,6 +29,7 @@ struct Judge {
 impl Judge {
     fn with_model(&self, work: impl FnOnce(&dyn Model) -> Result<()>) -> Result<()> {
         model::with(&self.path.model, |model| {
+            ensure!(self.reject || !model.classes().is_empty(), "the model has no classes");
             ensure!(
                 !self.reject || model.classes().iter().all(|(label, _)| *label != UNKNOWN),
                 "the model has a class named `{UNKNOWN}`, which could not be told from a rejection; \
@@ -38,17 +39,12 @@ impl Judge {
         })
     }
 
-    /// The label, or `None` for unknown. A blank input matches nothing, so the first class wins the tie.
-    fn answer(&self, model: &dyn Model, ranking: &Ranking) -> Result<Option<String>> {
+    /// The label. A blank input has none, and with `--reject` neither has an unknown one.
+    fn answer(&self, ranking: &Ranking) -> Option<String> {
         if ranking.best().is_none() {
             note("an input is blank, so it matches nothing");
         }
-        let label = match ranking.best() {
-            _ if self.reject => ranking.known().map(|known| known.label),
-            Some(best) => Some(best.label),
-            None => Some(model.classes().first().context("the model has no classes")?.0),
-        };
-        Ok(label.map(normal))
+        if self.reject { ranking.known() } else { ranking.best() }.map(|found| normal(found.label))
     }
 }
 
@@ -64,14 +60,15 @@ pub struct Classify {
 impl Classify {
     pub fn run(&self, out: &mut dyn Write) -> Result<()> {
         self.judge.with_model(|model| {
-            let mut failures = 0;
+            // Scripts expect `unknown` only with `--reject`, and no class has an empty name.
+            let (none, mut failures) = (if self.judge.reject { UNKNOWN } else { "" }, 0);
             for path in &self.inputs {
                 let answer = |input| {
                     let ranking = model
                         .classify(&input)
                         .with_context(|| format!("cannot classify {}", path.display()))?;
                     let confidence = ranking.best().map(|best| best.confidence).unwrap_or_default();
-                    Ok((self.judge.answer(model, &ranking)?, confidence))
+                    Ok((self.judge.answer(&ranking), confidence))
                 };
                 match Input::read(path).and_then(answer) {
                     Ok((label, confidence)) => {
@@ -79,7 +76,7 @@ impl Classify {
                         writeln!(
                             out,
                             "\t{}\t{confidence}",
-                            one_line(label.as_deref().unwrap_or(UNKNOWN))
+                            one_line(label.as_deref().unwrap_or(none))
                         )?;
                     }
                     Err(error) => {
@@ -121,7 +118,7 @@ impl Evaluate {
                 self.report.as_ref().map(|folder| Report::new(folder, path)).transpose()?;
             folders::for_each(&files, |file, input| {
                 let ranking = model.classify(&input)?;
-                let named = self.judge.answer(model, &ranking)?;
+                let named = self.judge.answer(&ranking);
                 if let Some(report) = &mut report {
                     let is_taught = confusions.is_taught(&file.label);
                     report.record(

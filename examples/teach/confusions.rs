@@ -58,7 +58,8 @@ impl Confusions {
     }
 
     fn matrix(&self, shown: BTreeSet<&String>, may_reject: bool) -> Vec<Vec<String>> {
-        let columns = self.taught.iter().map(Some).chain(may_reject.then_some(None));
+        let has_unknown = may_reject || self.counts.keys().any(|(_, named)| named.is_none());
+        let columns = self.taught.iter().map(Some).chain(has_unknown.then_some(None));
         let header = ["shown \\ named".to_owned()].into_iter().chain(columns.clone().map(cell));
         let row = |shown: &String| {
             let counts = columns.clone().map(|named| {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use image::{DynamicImage, GrayImage};
 use ventral::Pixel;
 use ventral::prepare::{Frame, Preparation};
-use ventral::recognise::{Large, Literal, Photo, Preset, Standard, Tiny};
+use ventral::recognise::{Large, Literal, Photo, Preset, Standard, Tiny, Turned};
 
 use crate::pictures::{LONGEST_SIDE, Picture};
 use crate::recording::{Format, Recording};
@@ -163,6 +163,7 @@ macro_rules! reads_symbols {
 reads_symbols! {
     [T: Pixel] Standard<'_, T>: |preset: &Self| Some(preset.preparation());
     [] Tiny<'_>: |preset: &Self| Some(preset.preparation());
+    ['a, P: Preset<'a>] Turned<P>: |preset: &Self| Some(preset.preparation());
     [] Large<'_>: |preset: &Self| Some(preset.preparation());
     [T: Pixel] Literal<'_, T>: |_| None;
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use ventral::host::{MapBuf, fit_tiny};
-use ventral::recognise::{AnyAngle, NeedsMemory, Preset};
+use ventral::recognise::{AnyAngle, NeedsMemory, Preset, Turned};
 use ventral::{Recogniser, Shape, Standard, Tiny, prepare};
 
 use crate::choose::{Choice, Survey};
@@ -72,13 +72,15 @@ impl Learn {
         });
         let is_standard = matches!(preset, Choice::Standard | Choice::StandardF32);
         ensure!(is_standard || self.ink.is_none(), "--ink is for the standard preset");
-        let turns = is_standard || preset == Choice::Photo;
-        ensure!(turns || !self.any_angle, "--any-angle is for the photo and standard presets");
+        let turns = is_standard || matches!(preset, Choice::Photo | Choice::Tiny);
+        ensure!(turns || !self.any_angle, "--any-angle is for pictures");
         let mut names = String::new();
         let mut model: Box<dyn Model + '_> = match preset {
             Choice::Photo => Box::new(self.configured(Recogniser::from_preset(survey.photo()))),
             Choice::Standard => Box::new(self.configured(Recogniser::<Standard>::new())),
             Choice::StandardF32 => Box::new(self.configured(Recogniser::<Standard<f32>>::new())),
+            // A fitted readout has seen no turned symbol, and would score some of them highly.
+            Choice::Tiny if self.any_angle => Box::new(Recogniser::<Turned<Tiny>>::new().on_heap()),
             Choice::Tiny => return fit(&files, &others, to),
             Choice::Signal => {
                 let sensor = survey.sensor().context("the signal preset takes CSV files")?;

@@ -153,12 +153,12 @@ fn a_class_is_unknown_until_it_is_added_and_after_it_is_forgotten() {
 }
 
 #[test]
-fn a_blank_picture_has_no_confidence() {
+fn a_blank_picture_has_no_label() {
     let folder = taught();
     assert!(
         teach(&folder, "classify --model @/model @/classes/up/blank.png")
             .unwrap()
-            .ends_with("\tdown\t0.000\n")
+            .ends_with("png\t\t0.000\n")
     );
     assert_eq!(label(&folder, "--reject @/classes/up/blank.png"), "unknown");
 }

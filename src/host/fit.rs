@@ -1,20 +1,21 @@
 //! Fitting the presets that have a ridge readout.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::vec::Vec;
 
-use rayon::prelude::*;
-
-use super::{BankBuf, MapBuf, ModelBuf, Ridge, zeroed};
-use crate::error::{Error, Result, ensure, same};
+use super::readout::Readout;
+use super::{BankBuf, MapBuf, ModelBuf, zeroed};
+use crate::error::{Error, Result, ensure};
 use crate::format::Writer;
-use crate::map::{AsMap, MapView, Shape};
+use crate::map::{AsMap, MapView};
 use crate::prepare::Frame;
 use crate::random::Random;
 use crate::recognise::{Fitted, Large, Preset, Recogniser, Standard, Tiny, check_label};
 use crate::templates::{AsBank, draw_patch};
 
 /// The model file of a [`Tiny`] recogniser whose readout is fitted to these labelled grey images.
+///
+/// Repeats of an image count once. A class of up to ten images beside one of four times as many is
+/// stored as examples instead. So are up to 32 images of a class that has no other to be fitted against.
 ///
 /// ```
 /// use ventral::{Map, Recogniser, Tiny, host::fit_tiny};
@@ -29,7 +30,7 @@ use crate::templates::{AsBank, draw_patch};
 /// ```
 ///
 /// # Errors
-/// If there are no images or not one label for each, or as [`Recogniser::learn`] and [`Ridge::fit`].
+/// If there are no images or not one label for each, or as [`Recogniser::learn`] and [`Ridge::fit`](super::Ridge::fit).
 /// Blank images are passed over, and give [`Error::Blank`] only if a class has no other.
 pub fn fit_tiny(
     images: &[impl AsMap<Element = u8> + Sync],
@@ -38,7 +39,7 @@ pub fn fit_tiny(
     let readout = Readout::fit(Tiny::default(), images, labels)?;
     let mut tiny = Tiny::default();
     tiny.fitted = readout.fitted();
-    Ok(ModelBuf::of(&Recogniser::from_preset(tiny)))
+    model(tiny, &readout, images, labels)
 }
 
 /// The model file of a [`Large`] recogniser whose second layer is drawn from `unlabelled` with this
@@ -57,7 +58,7 @@ pub fn fit_large<M: AsMap<Element = u8> + Sync>(
     let large =
         Large { first: Standard::default(), parts: parts.bank(), fitted: Fitted::default() };
     let readout = Readout::fit(large, images, labels)?;
-    Ok(ModelBuf::of(&Recogniser::from_preset(Large { fitted: readout.fitted(), ..large })))
+    model(Large { fitted: readout.fitted(), ..large }, &readout, images, labels)
 }
 
 /// Patches of the first layer's map, less their mean, so that each responds to what sets it apart.
@@ -96,69 +97,19 @@ fn draw_parts(images: &[impl AsMap<Element = u8>], random: &mut Random) -> Resul
     })
 }
 
-/// A fitted readout in the words of a model file.
-struct Readout {
-    weights: Vec<u32>,
-    biases: Vec<u32>,
-    unit: u32,
-    names: Vec<u32>,
-}
-
-impl Readout {
-    fn fit<'a, P: Preset<'a>>(
-        preset: P,
-        images: &[impl AsMap<Element = u8> + Sync],
-        labels: &[impl AsRef<str>],
-    ) -> Result<Self> {
-        same("the number of labels", images.len(), labels.len())?;
-        let (mut class_of, mut names, mut classes) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for label in labels.iter().map(AsRef::as_ref) {
-            let next = class_of.len();
-            let class = *class_of.entry(label).or_insert(next);
-            if class == next {
-                push_label(label, &mut names)?;
-            }
-            classes.push(class);
-        }
-
-        let (recogniser, dimensions) = (Recogniser::from_preset(preset), P::FEATURE_BYTES);
-        let mut features = MapBuf::zeros(Shape::new(images.len(), 1, dimensions))?;
-        let shows: Vec<bool> = images
-            .par_iter()
-            .zip(features.as_mut_slice().par_chunks_mut(dimensions))
-            .map_init(
-                || std::vec![0; Recogniser::<P>::SCRATCH_BYTES],
-                |scratch, (image, row)| match recogniser.features(image, scratch) {
-                    Err(Error::Blank) => Ok(false),
-                    features => {
-                        features.map(|features| row.copy_from_slice(features)).and(Ok(true))
-                    }
-                },
-            )
-            .collect::<Result<_>>()?;
-
-        // In a large set, some picture that fills its frame will pass for uneven light.
-        let shown: Vec<usize> = (0..images.len()).filter(|&index| shows[index]).collect();
-        let classes: Vec<usize> = shown.iter().map(|&index| classes[index]).collect();
-        ensure!(BTreeSet::from_iter(&classes).len() == class_of.len(), Error::Blank);
-        let rows = features.as_mut_slice();
-        for (place, index) in shown.iter().enumerate() {
-            rows.copy_within(index * dimensions..(index + 1) * dimensions, place * dimensions);
-        }
-        let shape = Shape::new(shown.len(), 1, dimensions);
-        let features = MapView::packed(&rows[..shape.len()], shape);
-
-        // The mean eigenvalue grows with the examples; the penalty should not.
-        let penalty = (200.0 / shown.len() as f32).min(0.3);
-        let ridge = Ridge::<u8>::fit(&features, &classes, penalty)?;
-        let (weights, biases, unit) = ridge.linear().parts();
-        let weights = bytemuck::pod_collect_to_vec(weights);
-        Ok(Self { weights, biases: bytemuck::pod_collect_to_vec(biases), unit, names })
+/// The file of a preset that has this readout, and stores the images that the readout leaves out.
+fn model<'a, P: Preset<'a>>(
+    preset: P,
+    readout: &Readout,
+    images: &[impl AsMap<Element = u8>],
+    labels: &[impl AsRef<str>],
+) -> Result<ModelBuf> {
+    let mut recogniser = Recogniser::from_preset(preset).on_heap();
+    let mut scratch = zeroed(Recogniser::<P>::SCRATCH_BYTES)?;
+    for &index in &readout.unfitted {
+        recogniser.learn(&images[index], labels[index].as_ref(), &mut scratch)?;
     }
-
-    fn fitted(&self) -> Fitted<'_> {
-        Fitted { weights: &self.weights, biases: &self.biases, unit: self.unit, names: &self.names }
-    }
+    Ok(ModelBuf::of(&recogniser))
 }
 
 /// Appends a label as a model file holds it.

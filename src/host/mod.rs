@@ -23,6 +23,8 @@ mod nearest;
 #[cfg(feature = "std")]
 mod parallel;
 #[cfg(feature = "std")]
+mod readout;
+#[cfg(feature = "std")]
 mod ridge;
 mod run;
 mod search;

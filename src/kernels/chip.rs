@@ -17,8 +17,9 @@ pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mu
     let first_step = piece.first_line * job.window.steps_per_line() + piece.first_step;
     let mut panel = Zeroable::zeroed();
     for block in 0..blocks.count.div_ceil(BLOCK) {
-        let words: &[Block] = blocks.words[block * blocks.block_words..].as_chunks().0;
-        let mut steps = &words[1 + first_step..][..piece.lines * piece.steps];
+        let words: &[Block] = from(blocks.words, block * blocks.block_words).as_chunks().0;
+        let steps = from(words, 1 + first_step).get(..piece.lines * piece.steps);
+        let mut steps = steps.unwrap_or_default();
         let mut header = Some(if DISTANCE { &words[0] } else { &[0; BLOCK] });
         let (mut line, mut step) = (piece.corner(grid.line_stride), 0);
         while !steps.is_empty() {
@@ -39,10 +40,12 @@ pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mu
                 let energies = if DISTANCE { &job.energies[row * count..] } else { &[] };
                 let pass = Pass {
                     count,
-                    pixels: &grid.bytes[row * grid.row_pitch + corner..],
+                    pixels: from(grid.bytes, row * grid.row_pitch + corner),
                     pitch: grid.column_pitch,
                     offsets,
-                    sums: &mut responses[row * count * response_step + block * BLOCK..],
+                    sums: responses
+                        .get_mut(row * count * response_step + block * BLOCK..)
+                        .unwrap_or_default(),
                     sums_step: *response_step,
                     start: header.map(|header| (header, energies)),
                 };
@@ -53,11 +56,20 @@ pub fn products<const DISTANCE: bool>(job: &Job, blocks: &Blocks, responses: &mu
     }
 }
 
+/// `&all[start..]` without a panic and its message. A [`Pass`] checks its own bounds.
+#[inline(always)]
+fn from<T>(all: &[T], start: usize) -> &[T] {
+    all.get(start..).unwrap_or_default()
+}
+
 /// Apart, so that its copy is off the stack while the panel is in use.
 #[inline(never)]
 fn fill_short_panel<const DISTANCE: bool>(steps: &[Block], panel: &mut <Chip as Tiles>::Panel) {
     let mut whole = [[0; BLOCK]; PANEL_STEPS];
-    whole[..steps.len()].copy_from_slice(steps);
+    for (word, &given) in whole.as_flattened_mut().iter_mut().zip(steps.as_flattened()) {
+        // A plain copy would link `memcpy`, which takes 900 bytes.
+        *word = core::hint::black_box(given);
+    }
     Chip::fill_panel::<DISTANCE>(&whole, panel);
 }
 

@@ -240,6 +240,30 @@ pub const fn whole_root(square: u64) -> i32 {
     root as i32
 }
 
+/// `dividend / divisor`, or `dividend` for a divisor of 0. A 32-bit chip's own routine takes 900 bytes.
+#[cfg_attr(chip, inline(never))]
+#[cfg_attr(not(chip), inline(always))]
+pub fn quotient(dividend: u64, divisor: u64) -> u64 {
+    if cfg!(not(chip)) {
+        return dividend / divisor.max(1);
+    }
+    if (dividend | divisor) >> 32 == 0 || divisor == 0 {
+        return (dividend as u32).checked_div(divisor as u32).map_or(dividend, u64::from);
+    }
+    let (mut rest, mut step, mut bits, mut quotient) = (dividend, divisor, 1, 0);
+    while step <= rest / 2 {
+        (step, bits) = (2 * step, bits + 1);
+    }
+    for _ in 0..bits {
+        quotient *= 2;
+        if rest >= step {
+            (rest, quotient) = (rest - step, quotient + 1);
+        }
+        step /= 2;
+    }
+    quotient
+}
+
 /// The power of two that brings a finite `magnitude` near 2^30, where sums of squares have room both
 /// ways. Scaling by it is exact.
 pub fn scale_for_squares(magnitude: f32) -> f32 {

@@ -47,9 +47,10 @@ pub(super) struct Background {
 
 impl Background {
     /// `None` for a blank frame.
-    #[inline(always)]
+    #[inline(never)]
     pub fn of(frame: &impl Surface, ink: Ink) -> Option<Self> {
-        let (plane, mut residuals) = fit_border(frame, ink);
+        let mut residuals = [0; 4 * SAMPLES];
+        let plane = fit_border(frame, ink, &mut residuals);
         let (darker, lighter) = extremes(frame, &plane);
         let dark = match ink {
             Ink::Either => darker > lighter,
@@ -82,9 +83,9 @@ impl Background {
     }
 }
 
-/// The plane through most of the border's samples, and each sample's offset from it.
+/// The plane through most of the border's samples. It leaves each one's offset from that in `samples`.
 #[inline(always)]
-fn fit_border(frame: &impl Surface, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
+fn fit_border(frame: &impl Surface, ink: Ink, samples: &mut [i32; 4 * SAMPLES]) -> Plane {
     let [width, height] = frame.size();
     let (right, bottom) = (width - 1, height - 1);
     let place = |index: usize| {
@@ -96,7 +97,6 @@ fn fit_border(frame: &impl Surface, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
             _ => (along(width), bottom),
         }
     };
-    let mut samples = [0; 4 * SAMPLES];
     for (index, sample) in samples.iter_mut().enumerate() {
         let (x, y) = place(index);
         *sample = frame.pixel(x, y).map_or(0, i32::from);
@@ -107,7 +107,7 @@ fn fit_border(frame: &impl Surface, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
         let (x, y) = place(index);
         *sample -= (per_column * x as i32 + per_row * y as i32) >> 16;
     }
-    sort(&mut samples);
+    sort(samples);
     // With a known polarity, the background is found even where ink covers most of the border.
     let level = match ink {
         Ink::Either => samples[2 * SAMPLES],
@@ -115,7 +115,7 @@ fn fit_border(frame: &impl Surface, ink: Ink) -> (Plane, [i32; 4 * SAMPLES]) {
         Ink::Light => samples[SAMPLES],
     };
     samples.iter_mut().for_each(|sample| *sample -= level);
-    (Plane { origin: level << 16, per_column, per_row }, samples)
+    Plane { origin: level << 16, per_column, per_row }
 }
 
 /// The slope between two opposite sides. Light changes every pair of samples alike; ink on one
@@ -134,7 +134,7 @@ fn slope(opposite: &[i32], distance: usize) -> i32 {
     if spread > rise.abs() || rise.abs() > STEEPEST_LIGHT {
         0
     } else {
-        (rise << 16) / distance.max(1) as i32
+        (rise << 16) / (distance as i32).max(1)
     }
 }
 
@@ -155,11 +155,12 @@ fn extremes(frame: &impl Surface, plane: &Plane) -> (i32, i32) {
 #[inline(never)]
 pub(super) fn sort(values: &mut [i32]) {
     for next in 1..values.len() {
-        for index in (1..=next).rev() {
-            if values[index - 1] <= values[index] {
-                break;
-            }
-            values.swap(index - 1, index);
+        let mut sorted = &mut values[..=next];
+        while let [.., before, last] = sorted
+            && before > last
+        {
+            core::mem::swap(before, last);
+            sorted.split_off_last_mut();
         }
     }
 }

@@ -47,10 +47,10 @@ impl<S: Surface> Side<S> {
 /// The frame without the things that run along its sides from a corner, if a gap parts them
 /// from the rest. A symbol that touches the border has no such gap.
 #[inline(never)]
-pub(super) fn cut_off<S: Surface>(whole: &S) -> Option<S> {
+pub(super) fn cut_off<S: Surface>(whole: &S, background: &Background) -> Option<S> {
     const GRID: usize = 7;
     // Such corners are the flat background of something large.
-    if has_equal_corners(whole) {
+    if background.is_flat && background.is_plain() || has_equal_corners(whole, 0) {
         return None;
     }
     let ([width, height], mut levels) = (whole.size(), [0; GRID * GRID]);
@@ -58,9 +58,16 @@ pub(super) fn cut_off<S: Surface>(whole: &S) -> Option<S> {
         let (x, y) = (spaced(index % GRID, GRID, width), spaced(index / GRID, GRID, height));
         *level = Side(*whole, 0).level(y, x);
     }
-    // Clutter may take most of the border, but not most of the frame.
     sort(&mut levels);
-    let paper = levels[levels.len() / 2];
+    // Clutter may take most of the border, but not most of the frame.
+    let mut paper = levels[levels.len() / 2];
+    if background.is_plain() {
+        // Then it is a bezel all round, which may take half. What looks like ink is the paper.
+        paper = levels[if background.flip == 0 { levels.len() * 3 / 4 } else { levels.len() / 4 }];
+        if 3 * (paper - background.plane.at(width / 2, height / 2)).abs() <= background.peak {
+            return None;
+        }
+    }
     let mut contrast = (paper - levels[0]).max(levels[levels.len() - 1] - paper);
     for index in 0..4 * PROBES {
         contrast =
@@ -101,13 +108,33 @@ pub(super) fn cut_off<S: Surface>(whole: &S) -> Option<S> {
             |along| (0..=cuts[which]).rev().any(|depth| !is_ink(side.level(along, depth)));
         (first..first + Side(frame, which).size()[0]).all(is_clear)
     };
-    (cuts != [0; 4] && (0..4).all(has_gap)).then_some(frame)
+    (cuts.iter().any(|cut| *cut > 0) && (0..4).all(has_gap)).then_some(frame)
 }
 
-/// Whether the frame has one exact level beside nearly all its corners, as a drawing has and noise has not.
-fn has_equal_corners<S: Surface>(frame: &S) -> bool {
+/// Whether what lies inside a plain border is a symbol on a panel, and not the texture or the hole
+/// of a large thing that is itself the symbol.
+#[inline(always)]
+pub(super) fn is_on_a_panel<S: Surface>(
+    (whole, outside): (&S, &Background),
+    (inner, inside): (&S, &Background),
+    pose: &Pose,
+) -> bool {
+    let ([width, height], whole) = (inner.size(), whole.size());
+    let is_wide = |spread: i32, side: usize| spread / (ONE / 8) >= side as i32;
+    2 * width * height > whole[0] * whole[1]
+        && 3 * inside.peak > outside.peak
+        && !(is_wide(pose.spread_x, width)
+            && is_wide(pose.spread_y, height)
+            && pose.is_solid(inside))
+}
+
+/// Whether the frame has one level beside nearly all its corners, as a drawing has and noise has not.
+#[inline(never)]
+fn has_equal_corners<S: Surface>(frame: &S, tolerance: i32) -> bool {
     let level = |index: usize| Side(*frame, index / 2).probe(index % 2 * (PROBES - 1), 0);
-    (0..3).any(|first| (0..8).filter(|index| level(*index) == level(first)).count() >= 7)
+    let like =
+        |first| (0..8).filter(move |index| (level(*index) - level(first)).abs() <= tolerance);
+    (0..3).any(|first| like(first).count() >= 7)
 }
 
 /// Whether what was taken for ink is only noise: the border is about as rough as the ink is strong,
@@ -116,7 +143,7 @@ fn has_equal_corners<S: Surface>(frame: &S) -> bool {
 pub(super) fn is_noise<S: Surface>(frame: &S, background: &Background, pose: &Pose) -> bool {
     let [width, height] = frame.size();
     // Ink that is spread evenly has a standard deviation of 0.29 sides.
-    let fills = |spread: i32, side: usize| spread / side.max(1) as i32 > ONE * 6 / 25;
+    let fills = |spread: i32, side: usize| spread / (side as i32).max(1) > ONE * 6 / 25;
     let gain = if fills(pose.spread_x, width) && fills(pose.spread_y, height) { 8 } else { 4 };
     // Second differences ignore a slope of the light.
     let is_rough = |index: &usize| {
@@ -124,7 +151,8 @@ pub(super) fn is_noise<S: Surface>(frame: &S, background: &Background, pose: &Po
         gain * (probe(0) - 2 * probe(1) + probe(2)).abs() > background.peak
     };
     let places = 0..4 * (PROBES - 2);
-    !has_equal_corners(frame)
+    // A thing that fills the frame makes the border rough too, but leaves its corners alone.
+    !has_equal_corners(frame, background.peak / 48)
         && width.min(height) >= PROBES
         && 5 * places.clone().filter(is_rough).count() > 2 * places.len()
 }
@@ -155,7 +183,8 @@ pub(super) fn is_shading<S: Surface>(frame: &S, background: &Background, pose: &
     }
     let (low, high) = range(lines.as_flattened());
     // Without noise, even a faint step is an edge.
-    let sharp = (high - low) / if background.is_flat || has_equal_corners(frame) { 16 } else { 3 };
+    let sharp =
+        (high - low) / if background.is_flat || has_equal_corners(frame, 0) { 16 } else { 3 };
     !lines.iter().any(|line| {
         let rises = || line.windows(3).map(|levels| i32::from(levels[2]) - i32::from(levels[0]));
         rises().any(|rise| rise > sharp) && rises().any(|rise| -rise > sharp)

@@ -18,7 +18,7 @@ pub(crate) use resize::{TURNS, turn};
 pub(crate) use surface::range;
 
 use crate::error::{Error, Result, ensure, same, within};
-use crate::map::{AsMap, MapView};
+use crate::map::{AsMap, MapView, Shape};
 use background::Background;
 use pose::Pose;
 use surface::{Grey, Surface};
@@ -81,20 +81,36 @@ impl Preparation {
         frame: &(impl AsMap<Element = u8> + ?Sized),
         square: &mut [u8],
     ) -> Result<bool> {
-        self.apply_to_map::<true>(frame.view(), square)
+        self.apply_to_map(frame.view(), square).map(|shows| zeros_unless(shows, square))
     }
 
     /// As [`apply`](Self::apply), for a frame in any format.
     ///
     /// # Errors
     /// If `square` has not `side * side` elements, or a parameter is out of range.
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     pub fn apply_to_frame(&self, frame: Frame, square: &mut [u8]) -> Result<bool> {
-        self.run_on_frame(frame, false, square)
+        self.run_on_frame(frame, false, square).map(|shows| zeros_unless(shows, square))
     }
 
-    /// With `keeps_shape`, the symbol is only centred and scaled, so the result turns as it does.
-    #[cfg_attr(on_demand, inline)]
+    /// The symbol only centred and scaled, and then turned by `pose` of [`TURNS`] steps, in `scratch`,
+    /// which has room for two squares. Deskewing would not commute with the turn.
+    pub(crate) fn turned<'s, const SIDE: usize>(
+        &self,
+        frame: Frame,
+        pose: usize,
+        scratch: &'s mut [u8],
+    ) -> Result<MapView<'s, u8>> {
+        let [centred, turned]: &mut [[[u8; SIDE]; SIDE]; 2] =
+            bytemuck::from_bytes_mut(&mut scratch[..2 * SIDE * SIDE]);
+        let square = centred.as_flattened_mut();
+        zeros_unless(self.run_on_frame(frame, true, square)?, square);
+        turn(centred, pose, turned);
+        Ok(MapView::packed(turned.as_flattened(), Shape::new(SIDE, SIDE, 1)))
+    }
+
+    /// With `keeps_shape`, the symbol is only centred and scaled.
+    #[cfg_attr(any(on_demand, chip), inline)]
     pub(crate) fn run_on_frame(
         &self,
         frame: Frame,
@@ -102,36 +118,26 @@ impl Preparation {
         square: &mut [u8],
     ) -> Result<bool> {
         match frame.as_grey() {
-            Some(grey) => self.run::<true>(Grey::of(grey), keeps_shape, square),
-            None => self.run::<true>(frame, keeps_shape, square),
+            Some(grey) => self.run(Grey::of(grey), keeps_shape, square),
+            None => self.run(frame, keeps_shape, square),
         }
     }
 
-    /// Without `TIDIES` all that differs from the background is ink, which saves 3 KB of flash.
-    pub(crate) fn apply_to_map<const TIDIES: bool>(
-        &self,
-        frame: MapView<u8>,
-        square: &mut [u8],
-    ) -> Result<bool> {
+    /// After a blank frame `square` is as it was.
+    #[inline]
+    pub(crate) fn apply_to_map(&self, frame: MapView<u8>, square: &mut [u8]) -> Result<bool> {
         let shape = frame.shape();
         shape.check()?;
         same("the frame's number of channels", 1, shape.channels)?;
         within("the frame's height or width", shape.height.max(shape.width), Self::MAX_FRAME_SIDE)?;
-        self.run::<TIDIES>(Grey::of(frame), false, square)
+        self.run(Grey::of(frame), false, square)
     }
 
-    fn run<const TIDIES: bool>(
-        &self,
-        frame: impl Surface,
-        keeps_shape: bool,
-        square: &mut [u8],
-    ) -> Result<bool> {
+    fn run(&self, frame: impl Surface, keeps_shape: bool, square: &mut [u8]) -> Result<bool> {
         let side = usize::from(self.side);
         self.check()?;
         same("the prepared square's length", side * side, square.len())?;
-        let Some((frame, background, mut pose)) = find_symbol(frame.inside(), self.ink, TIDIES)
-        else {
-            square.fill(0);
+        let Some((frame, background, mut pose)) = find_symbol(frame.inside(), self.ink) else {
             return Ok(false);
         };
         if keeps_shape {
@@ -152,19 +158,24 @@ impl Preparation {
     }
 }
 
+#[inline]
+fn zeros_unless(shows: bool, square: &mut [u8]) -> bool {
+    if !shows {
+        square.fill(0);
+    }
+    shows
+}
+
 /// The part of a frame that has no clutter, and the symbol in it.
 #[inline(always)]
-fn find_symbol<S: Surface>(frame: S, ink: Ink, tidies: bool) -> Option<(S, Background, Pose)> {
-    if !tidies {
-        let background = Background::of(&frame, ink)?;
-        return Pose::of(&frame, &background).map(|pose| (frame, background, pose));
-    }
-    let background = background_of(&frame, ink)?;
-    if !background.is_plain()
-        && let Some(inner) = clutter::cut_off(&frame)
-        && let Some(behind) = background_of(&inner, ink)
+fn find_symbol<S: Surface>(frame: S, ink: Ink) -> Option<(S, Background, Pose)> {
+    let background = Background::of(&frame, ink)?;
+    if let Some(inner) = clutter::cut_off(&frame, &background)
+        && let Some(behind) = Background::of(&inner, ink)
         && 4 * behind.unevenness <= behind.peak
         && let Some(pose) = pose_unless_empty(&inner, &behind, ink)
+        && (!background.is_plain()
+            || clutter::is_on_a_panel((&frame, &background), (&inner, &behind), &pose))
     {
         return Some((inner, behind, pose));
     }
@@ -181,17 +192,12 @@ fn pose_unless_empty(frame: &impl Surface, background: &Background, ink: Ink) ->
     (!is_empty).then_some(pose)
 }
 
-#[inline(never)]
-fn background_of(frame: &impl Surface, ink: Ink) -> Option<Background> {
-    Background::of(frame, ink)
-}
-
 /// Whether a frame shows one symbol on a plain background, as [`Preparation`] expects: anything on
 /// a perfectly flat one, or strokes on an even one that fills the border.
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 pub fn shows_a_symbol(frame: Frame) -> bool {
     let frame = frame.inside();
-    let Some(background) = background_of(&frame, Ink::Either) else { return false };
+    let Some(background) = Background::of(&frame, Ink::Either) else { return false };
     let is_strokes =
         || Pose::of(&frame, &background).is_some_and(|pose| !pose.is_solid(&background));
     background.is_flat || background.is_plain() && is_strokes()

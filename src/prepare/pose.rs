@@ -2,7 +2,7 @@
 
 use super::background::Background;
 use super::surface::Surface;
-use crate::kernels::math::whole_root as root;
+use crate::kernels::math::{quotient, whole_root as root};
 
 /// One pixel, or a slant of 45 degrees, in the fixed point of this module.
 pub(super) const ONE: i32 = 1 << 16;
@@ -31,6 +31,7 @@ fn heaviest(background: &Background) -> u8 {
 
 impl Pose {
     /// Whether the ink fills most of its outline, as a patch does and strokes do not.
+    #[inline(never)]
     pub fn is_solid(&self, background: &Background) -> bool {
         // A full rectangle has 12 times the product of its standard deviations.
         let product = (self.spread_x as u64 * self.spread_y as u64) >> 32;
@@ -82,7 +83,8 @@ impl Moments {
         background: &Background,
         [left, top, right, bottom]: [usize; 4],
     ) -> Self {
-        let floor = (background.noise * 3 / 2).clamp(background.peak / 64, background.peak * 5 / 8);
+        let floor =
+            (background.noise * 3 / 2).max(background.peak / 64).min(background.peak * 5 / 8);
         let heaviest = heaviest(background);
         let mut sums = Self::default();
         frame.crop(left, top, right - left, bottom - top).for_each_run(
@@ -118,7 +120,7 @@ impl Moments {
 
     #[inline(always)]
     fn pose(&self, [left, top, ..]: [usize; 4]) -> Option<Pose> {
-        let mass = core::num::NonZeroU64::new(self.mass)?;
+        let mass = Some(self.mass).filter(|mass| *mass > 0)?;
         let mean = |sum: u64| fixed_quotient(sum, mass);
         let (x, y) = (mean(self.x), mean(self.y));
         // A pixel is a unit square, which also keeps a single one from having no size.
@@ -127,8 +129,7 @@ impl Moments {
         let yy = (mean(self.yy) - ((y * y) >> 16)).max(0) + pixel;
         let xy = mean(self.xy) - ((x * y) >> 16);
         // Dividing by the larger variance keeps a flat, slightly tilted symbol from being sheared.
-        let lean =
-            (xy.unsigned_abs() * (ONE as u64 * 9 / 10) / xx.max(yy).unsigned_abs().max(1)) as i64;
+        let lean = quotient(xy.unsigned_abs() * (ONE as u64 * 9 / 10), xx.max(yy) as u64) as i64;
         let slant = lean.min(STEEPEST_SLANT) * xy.signum();
         let upright_xx = (xx - ((slant * (2 * xy - ((slant * yy) >> 16))) >> 16)).max(pixel);
         let [spread_x, spread_y] =
@@ -144,8 +145,9 @@ impl Moments {
     }
 }
 
-/// In the fixed point of this module. A chip divides 64 bits by a call, so one copy saves much flash.
+/// In the fixed point of this module.
 #[inline(never)]
-fn fixed_quotient(sum: u64, mass: core::num::NonZeroU64) -> i64 {
-    (((sum / mass) << 16) + ((sum % mass) << 16) / mass) as i64
+fn fixed_quotient(sum: u64, mass: u64) -> i64 {
+    let whole = quotient(sum, mass);
+    ((whole << 16) + quotient((sum - whole * mass) << 16, mass)) as i64
 }

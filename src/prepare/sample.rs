@@ -3,7 +3,7 @@
 use super::background::Background;
 use super::pose::{ONE, Pose};
 use super::surface::{Surface, range};
-use crate::kernels::math::whole_root as root;
+use crate::kernels::math::{quotient, whole_root as root};
 
 /// Positions are in 1/4096 of a pixel, which leaves room for a grid far larger than the frame.
 const FRACTION_BITS: u32 = 12;
@@ -61,7 +61,7 @@ fn ink_around(
     let (left, top) = (x + (PIXEL - width) / 2, y + (PIXEL - height) / 2);
     let touched = |start: i32, len: i32, pixels: usize| {
         (start >> FRACTION_BITS).max(0)
-            ..((start + len + PIXEL - 1) >> FRACTION_BITS).clamp(0, pixels as i32)
+            ..((start + len + PIXEL - 1) >> FRACTION_BITS).min(pixels as i32).max(0)
     };
     let (mut sum, size) = (0, frame.size());
     for row in touched(top, height, size[1]) {
@@ -80,7 +80,7 @@ fn ink_around(
         let across = u64::from(pixels.map(ink).sum::<u32>()) * PIXEL as u64 - u64::from(outside);
         sum += across * ((top + height).min((row + 1) * PIXEL) - top.max(row * PIXEL)) as u64;
     }
-    (sum / ((width as u64 * height as u64) >> 8).max(1)) as u32
+    quotient(sum, (width as u64 * height as u64) >> 8) as u32
 }
 
 /// Fills a row with the ink between pixels, from a point on. There is none outside the frame.

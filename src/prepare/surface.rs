@@ -96,8 +96,11 @@ impl Surface for Grey<'_> {
             Some([top.get(..self.width)?, top.get(self.stride..)?.get(..self.width)?])
         };
         let [top, bottom] = (y < self.height - 1).then(rows).flatten().unwrap_or_default();
-        let (bottom, last) = (bottom.get(..top.len()).unwrap_or(top), top.len().saturating_sub(1));
-        move |x| (x < last).then(|| [top[x], top[x + 1], bottom[x], bottom[x + 1]])
+        let bottom = bottom.get(..top.len()).unwrap_or(top);
+        move |x| {
+            let ([a, b], [c, d]) = (top.get(x..)?.first_chunk()?, bottom.get(x..)?.first_chunk()?);
+            Some([*a, *b, *c, *d])
+        }
     }
 }
 

@@ -25,10 +25,7 @@ impl<'s> Classes<'s> {
     pub fn uneven(records: Records, table: &'s mut Table) -> Option<Self> {
         table.fill([0; 2]);
         for record in records.originals().filter(|record| !record.label.is_empty()) {
-            let class = fingerprint(record.label);
-            if let Some(slot) = find(table, class) {
-                table[slot] = [class, table[slot][1] + 1];
-            }
+            count(table, record.label);
         }
         let sizes = || table.iter().map(|[_, size]| *size).filter(|size| *size > 0);
         let largest = sizes().max()?;
@@ -38,7 +35,7 @@ impl<'s> Classes<'s> {
     /// The similarity to an example, as if its class were nearly as large as the largest.
     #[inline]
     pub fn even_out(&self, rules: &Rules, label: &[u8], similarity: f32) -> f32 {
-        let size = find(self.table, fingerprint(label)).map_or(0, |slot| self.table[slot][1]);
+        let size = slot(self.table, label).map_or(0, |[_, size]| *size);
         if size == 0 || 2 * size >= self.largest || similarity <= 0.0 {
             return similarity;
         }
@@ -49,9 +46,25 @@ impl<'s> Classes<'s> {
     }
 }
 
-/// The slot of a class, or the free one that it would take.
+/// Counts one more original of a class.
 #[inline]
-fn find(table: &Table, class: u32) -> Option<usize> {
+pub fn count(table: &mut Table, label: &[u8]) {
+    if let (class, Some(slot)) = find(table, label) {
+        table[slot % SLOTS] = [class, table[slot % SLOTS][1] + 1];
+    }
+}
+
+/// The slot of a class, which is zeros if it was never counted.
+#[inline]
+pub fn slot<'t>(table: &'t Table, label: &[u8]) -> Option<&'t [u32; 2]> {
+    table.get(find(table, label).1?)
+}
+
+/// A class's fingerprint, and its slot or the free one that it would take.
+#[cfg_attr(chip, inline(never))]
+#[cfg_attr(not(chip), inline)]
+fn find(table: &Table, label: &[u8]) -> (u32, Option<usize>) {
+    let class = fingerprint(label);
     let mut slots = (0..PROBES).map(|probe| (class as usize).wrapping_add(probe) % SLOTS);
-    slots.find(|&slot| table[slot][0] == class || table[slot][0] == 0)
+    (class, slots.find(|&slot| table[slot][0] == class || table[slot][0] == 0))
 }

@@ -91,6 +91,14 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
                 self.preset.describe_pose(input, pose, features, scratch)
             };
             self.vote(records, (self.preset.poses(), describe), scratch)
+        } else if self.preset.poses() > 1 {
+            let mut ranking = Ranking::default();
+            for pose in 0..self.preset.poses() {
+                if self.preset.describe_pose(input, pose, scratch.features, scratch.preset)? {
+                    ranking.merge(self.preset.rank(scratch.features, records.clone())?);
+                }
+            }
+            Ok(ranking)
         } else if self.preset.describe_pose(input, 0, scratch.features, scratch.preset)? {
             self.preset.rank(scratch.features, records)
         } else {

@@ -108,7 +108,8 @@ impl Removal<'_> {
         let index = kept().count();
         let linked = if index < layout.linked { index } else { 0 };
         let mut links = kept().take(linked).map(|other| record.link(&other, layout.measures));
-        layout.write((record.label, features), record.is_repeat.then_some(index), &mut links, sink);
+        let mark = if record.is_repeat { mark(index) } else { record.note };
+        layout.write((record.label, features), (mark > 0).then_some(mark), &mut links, sink);
         Some(after)
     }
 
@@ -129,7 +130,7 @@ impl Removal<'_> {
             let (earlier, record) = words[..after.word].split_at_mut(start);
             let kept = self.kept(layout, earlier, index);
             if is_repeat {
-                record[0] = mark(kept.count());
+                record[0] = mark(kept.count()) << 8;
                 continue;
             }
             let start = record.len() - links;
@@ -146,9 +147,8 @@ impl Removal<'_> {
             if self.takes(words, &record) {
                 continue;
             }
-            let index = (!record.is_repeat).then_some(kept);
-            let (before, len) =
-                (after.word - start, layout.record_words(record.label.len(), index));
+            let (before, len) = (after.word - start, record.words_in(layout, kept));
+            let is_original = !record.is_repeat;
             words.copy_within(start..start + before.min(len), end);
             if len > before {
                 // It has moved up among the linked records, into no more room than they freed.
@@ -156,7 +156,7 @@ impl Removal<'_> {
                 links.fill(0);
                 links[..kept * measures].fill(UNKNOWN);
             }
-            (end, kept) = (end + len, kept + usize::from(index.is_some()));
+            (end, kept) = (end + len, kept + usize::from(is_original));
         }
         end
     }

@@ -2,15 +2,17 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::preset::{Describe, Distances, Preset, compare_each};
+use super::preset::{Describe, Distances, FARTHEST, Preset, compare_each};
 use super::recogniser::{Recogniser, Scratch};
-use super::records::{Layout, MARKABLE, check_label};
+use super::records::{Layout, MARKABLE, Records, check_label, mark};
 use crate::error::{Error, Result, ensure};
 use crate::flash::{Flash, Sink};
 use crate::format::VERSION;
 
 /// Beyond the linked examples, a new one is compared with only this many to see if it is a repeat.
 const RECENT: usize = 64;
+/// The same for a preset that answers by the nearest example, whose comparisons are cheap.
+const RECENT_NEAREST: usize = 1024;
 
 impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     /// Stores one example of `label`. After an error the examples are as they were.
@@ -51,23 +53,28 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         let linked = if Self::VOTES && self.originals < P::LINKED { self.originals } else { 0 };
         let links: &mut [Distances] = cast_slice_mut(&mut work[..2 * linked]);
         links.fill([u16::MAX; _]);
-        let mut repeated = None;
+        let (mut repeated, mut nearest) = (None, (u16::MAX, 0));
         // Pose 0 comes last, as it is the one that is stored.
         for pose in (0..self.preset.poses().max(1)).rev() {
             let shows = self.preset.describe_pose(input, pose, features, scratch)?;
             ensure!(shows || pose > 0, Error::Blank);
             if shows && Self::VOTES {
                 self.link((label, features), links, &mut repeated, scratch)?;
+            } else if shows && P::SPACING.is_some() {
+                nearest = nearest.min(self.nearest_of_class((label, features), scratch)?);
             }
         }
         let repeats = repeated.map(|(original, _)| original);
+        let note = P::SPACING.map(|spacing| spacing.note(nearest.0, nearest.1));
+        let mark = repeats.map(mark).or(note);
         let layout = Layout { linked: self.layout().linked.min(P::LINKED), ..self.layout() };
-        let len = layout.record_words(label.len(), repeats.is_none().then_some(self.originals));
+        let len = layout.record_words(label.len(), mark.is_none().then_some(self.originals));
         let record = |sink: &mut Sink| {
             let links = &mut links.iter().copied().map(Some);
-            layout.write((label.as_bytes(), features), repeats, links, sink);
+            layout.write((label.as_bytes(), features), mark, links, sink);
         };
-        let version = if Self::VOTES || label.is_empty() { VERSION } else { self.version };
+        let is_plain = !Self::VOTES && note.is_none() && !label.is_empty();
+        let version = if is_plain { self.version } else { VERSION };
         let (memory, is_changed) = (&mut self.memory, is_first || version != self.version);
         let fits = Self::with_bare_model(&self.preset, version, |model| {
             memory.append((model, is_changed), len, &record)
@@ -83,6 +90,33 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         Ok(())
     }
 
+    /// The records from this many originals before the end on.
+    fn last(&self, originals: usize) -> Records<'_> {
+        let mut records = self.records();
+        records.next = self.recent;
+        while records.next.originals + originals < self.originals && records.next().is_some() {}
+        records
+    }
+
+    /// The distance to the nearest recent example of a class, repeats aside, and how many those are.
+    fn nearest_of_class(
+        &mut self,
+        (label, features): (&str, &[u8]),
+        scratch: &mut [u8],
+    ) -> Result<(u16, u32)> {
+        let (earlier, mut nearest) = (self.last(RECENT_NEAREST), (FARTHEST, 0));
+        let recent = earlier.next;
+        let own = earlier.filter(|record| record.is_new() && record.label == label.as_bytes());
+        compare_each(
+            &mut |query, examples, out| self.preset.compare(query, examples, out, scratch),
+            features,
+            own.map(|record| ((), record.features)),
+            |(), distances| nearest = (nearest.0.min(distances[0]), nearest.1 + 1),
+        )?;
+        self.recent = recent;
+        Ok(nearest)
+    }
+
     /// Lowers `links` to the distances of one pose, and notes the nearest original that it repeats.
     fn link(
         &mut self,
@@ -91,11 +125,7 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         repeated: &mut Option<(usize, f32)>,
         scratch: &mut [u8],
     ) -> Result<()> {
-        let mut earlier = self.records();
-        if links.is_empty() {
-            earlier.next = self.recent;
-            while earlier.next.originals + RECENT < self.originals && earlier.next().is_some() {}
-        }
+        let earlier = if links.is_empty() { self.last(RECENT) } else { self.records() };
         let (recent, rules, all) = (earlier.next, &Self::RULES, !links.is_empty());
         let wanted = earlier.originals().filter(|record| all || record.label == label.as_bytes());
         compare_each(

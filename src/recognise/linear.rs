@@ -123,7 +123,7 @@ impl Linear<'_, u8> {
         mut take: impl FnMut(usize, i32),
     ) -> Result<()> {
         // One division serves every class: it is slow on a small chip.
-        let gain = (((CERTAIN as u64) << 10) / u64::from(self.unit.max(1))) as i64;
+        let gain = i64::from(((CERTAIN as u32) << 10) / self.unit.max(1));
         self.for_each_sum(features, |class, sum| {
             take(class, ((sum * gain) >> 10).clamp(i32::MIN.into(), i32::MAX.into()) as i32)
         })

@@ -28,6 +28,7 @@ mod ranking;
 mod recogniser;
 mod records;
 mod save;
+mod spacing;
 mod vote;
 
 pub use elastic::Elastic;
@@ -37,7 +38,7 @@ pub use preset::{AnyAngle, BATCH, Describe, Distances, Drawing, FARTHEST, Measur
 #[cfg(feature = "std")]
 pub(crate) use presets::Fitted;
 pub(crate) use presets::photo_cells;
-pub use presets::{Large, Literal, Photo, Standard, Text, Tiny};
+pub use presets::{Large, Literal, Photo, Standard, Text, Tiny, Turned};
 pub use ranking::{Candidate, Confidence, Ranking};
 pub use recogniser::{Example, Recogniser};
 #[cfg(feature = "std")]

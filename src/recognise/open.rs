@@ -112,8 +112,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     pub(super) fn piece_at(&self, place: Place) -> Option<(&[u32], Place)> {
         let (words, stored) = (self.memory.words(), self.layout());
         let (record, next) = stored.read(words, place)?;
-        let len = Layout { linked: P::LINKED, ..stored }
-            .record_words(record.label.len(), (!record.is_repeat).then_some(record.index));
+        let len = record.words_in(Layout { linked: P::LINKED, ..stored }, record.index);
         Some((&words[place.word..][..len], next))
     }
 

@@ -2,6 +2,7 @@
 
 use super::ranking::Ranking;
 use super::records::Records;
+use super::spacing::Spacing;
 use crate::error::{Error, Result};
 use crate::format::{Reader, Tag, Writer};
 use crate::map::{AsMap, MapView};
@@ -81,6 +82,12 @@ pub trait Preset<'a>: Sized + Sync {
     /// Whether a distance is [`FARTHEST`] less a similarity, and no vote may be negative.
     #[doc(hidden)]
     const POSITIVE_VOTES: bool = false;
+    /// How the examples usually lie, for a preset that answers by the nearest one.
+    #[doc(hidden)]
+    const SPACING: Option<Spacing> = None;
+    /// The [span](crate::prepare::Preparation::span) of what [`Turned`](super::Turned) shows it.
+    #[doc(hidden)]
+    const TURNED_SPAN: u8 = 80;
 
     /// Reads what [`write`](Self::write) wrote.
     ///

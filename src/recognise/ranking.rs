@@ -98,6 +98,12 @@ impl<'a> Ranking<'a> {
         self.threshold = threshold;
     }
 
+    /// Gives each label the better of its two scores.
+    pub(super) fn merge(&mut self, new: Self) {
+        new.places.into_iter().flatten().for_each(|(label, score)| self.offer(label, score));
+        (self.threshold, self.other) = (new.threshold, self.other.max(new.other));
+    }
+
     /// Ranks a label by the best score that it has been offered with. The counter-examples' is empty.
     #[inline(never)]
     pub(super) fn offer(&mut self, label: &'a str, score: i32) {

@@ -2,8 +2,9 @@
 //!
 //! A record is a label, which is empty for a counter-example, and the features. Most are
 //! *originals*, and the first originals have a *link* to each earlier one: their distances. A
-//! *repeat* is nearly the same as an original, and starts with a mark that names it. Learning only
-//! appends, so a refused example leaves the rest untouched.
+//! *repeat* is nearly the same as an original, and starts with a mark that names it. A preset that
+//! answers by the nearest example has only originals, whose mark is a *note* on their spacing.
+//! Learning only appends, so a refused example leaves the rest untouched.
 
 use bytemuck::cast_slice;
 
@@ -17,9 +18,10 @@ pub(super) const UNKNOWN: u16 = u16::MAX;
 /// The originals that a mark can name.
 pub const MARKABLE: usize = (1 << 24) - 1;
 
-/// A label's first byte is its length, so only an empty label shares the mark's low byte of 0.
+/// What a repeat's mark holds. It lies above a low byte of 0, which only an empty label shares,
+/// since a label's first byte is its length.
 pub(super) const fn mark(original: usize) -> u32 {
-    (original as u32 + 1) << 8
+    original as u32 + 1
 }
 
 /// What a preset keeps of each example.
@@ -39,7 +41,7 @@ impl Layout {
         if index < self.linked { (index * self.measures).div_ceil(2) } else { 0 }
     }
 
-    /// The words of original `index`, or of a repeat.
+    /// The words of original `index`, or of a record with a mark.
     pub const fn record_words(self, label_bytes: usize, index: Option<usize>) -> usize {
         let more = match index {
             Some(index) => self.link_words(index),
@@ -52,27 +54,25 @@ impl Layout {
     pub const fn words_for(self, examples: usize, label_bytes: usize) -> usize {
         let linked = if examples < self.linked { examples } else { self.linked };
         let links = linked.saturating_mul(linked).saturating_mul(self.measures) / 4;
-        let record =
-            self.record_words(label_bytes, if self.measures == 0 { Some(0) } else { None });
-        examples.saturating_mul(record).saturating_add(links)
+        examples.saturating_mul(self.record_words(label_bytes, None)).saturating_add(links)
     }
 
-    /// Hands `sink` a record: a repeat of some original, or an original at these distances.
+    /// Hands `sink` a record: one with a mark, or an original at these distances.
     pub fn write(
         self,
         (label, features): (&[u8], &[u8]),
-        repeats: Option<usize>,
+        mark: Option<u32>,
         links: &mut dyn Iterator<Item = Option<Distances>>,
         sink: &mut Sink,
     ) {
-        if let Some(original) = repeats {
-            sink(&mark(original).to_le_bytes());
+        if let Some(mark) = mark {
+            sink(&(mark << 8).to_le_bytes());
         }
         for piece in [&[label.len() as u8], label, &[0; 3][label.len() % 4..], features] {
             sink(piece);
         }
         let mut stored = 0;
-        for link in links.take_while(|_| repeats.is_none()) {
+        for link in links.take_while(|_| mark.is_none()) {
             let link = link.map_or([UNKNOWN; _], |link| link.map(|distance| FARTHEST - distance));
             sink(cast_slice(&link[..self.measures]));
             stored += self.measures;
@@ -90,8 +90,9 @@ impl Layout {
             }
         };
         let first = *reader.0.first()?;
-        let is_repeat = self.measures > 0 && first != 0 && first as u8 == 0;
-        let index = if is_repeat { (reader.word().ok()? >> 8) as usize - 1 } else { at.originals };
+        let mark = if first != 0 && first as u8 == 0 { reader.word().ok()? >> 8 } else { 0 };
+        let (is_repeat, note) = if self.measures > 0 { (mark > 0, 0) } else { (false, mark) };
+        let index = if is_repeat { mark as usize - 1 } else { at.originals };
         let label = reader.label_bytes().ok()?;
         let features = cast_slice(reader.words(self.feature_words).ok()?);
         let links = reader.words(if is_repeat { 0 } else { self.link_words(index) }).ok()?;
@@ -99,7 +100,7 @@ impl Layout {
             word: end.unwrap_or(words.len() - reader.0.len()),
             originals: at.originals + usize::from(!is_repeat),
         };
-        Some((Record { index, is_repeat, label, features, links: cast_slice(links) }, after))
+        Some((Record { index, is_repeat, note, label, features, links: cast_slice(links) }, after))
     }
 }
 
@@ -119,6 +120,8 @@ pub struct Record<'a> {
     /// Its place among the originals, or that of the one that it repeats.
     pub index: usize,
     pub is_repeat: bool,
+    /// See [`Spacing`](super::spacing::Spacing); 0 if it has none.
+    pub note: u32,
     pub label: &'a [u8],
     pub features: &'a [u8],
     links: &'a [u16],
@@ -128,6 +131,11 @@ impl<'a> Record<'a> {
     /// Opening a file checks every label.
     pub fn name(&self) -> &'a str {
         core::str::from_utf8(self.label).unwrap_or_default()
+    }
+
+    /// The words that it would take as original `index`.
+    pub fn words_in(&self, layout: Layout, index: usize) -> usize {
+        layout.record_words(self.label.len(), (!self.is_repeat && self.note == 0).then_some(index))
     }
 
     /// The distances to another original, if either has stored them.

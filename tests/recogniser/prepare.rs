@@ -156,9 +156,10 @@ fn transparency_around_a_card_is_more_of_the_card() {
 fn clutter_along_the_border_changes_little() {
     let mut random = Random::new(2);
     type Clutter = fn(usize, usize) -> bool;
-    let kinds: [(&str, Clutter); 4] = [
+    let kinds: [(&str, Clutter); 5] = [
         ("bezel", |y, x| y.min(x) < 12),
         ("three sides", |y, x| y.min(x) < 9 || x > 108),
+        ("four sides", |y, x| y.min(x) < 14 || y.max(x) > 105),
         ("table", |y, x| y + x / 8 > 105),
         ("corner", |y, x| y + x > 212),
     ];
@@ -174,6 +175,27 @@ fn clutter_along_the_border_changes_little() {
             assert!(found < 6, "{name}, {kind}: {found}");
         }
     }
+}
+
+#[test]
+fn a_thick_box_in_a_photograph_is_no_bezel() {
+    let mut random = Random::new(3);
+    let wall = |y: usize, x: usize, _| {
+        255 * u8::from((25..50).contains(&y.abs_diff(60).max(x.abs_diff(60))))
+    };
+    let drawing = MapBuf::from_fn(Shape::new(120, 120, 1), wall).unwrap();
+    let photo = redrawn(&drawing, |_, _, ink| 190 - ink / 2 + random.below(7) as u8);
+    assert!(difference(&prepared(&photo), &prepared(&drawing)) < 10);
+}
+
+#[test]
+fn a_ragged_thing_that_fills_the_frame_is_no_noise() {
+    let mut random = Random::new(4);
+    let pixel = |y: usize, x: usize, _| match (y % 27, x % 27) {
+        (0, 0) => 2 * u8::from(y > x),
+        _ => 40 + random.below(200) as u8,
+    };
+    prepared(&MapBuf::from_fn(Shape::new(28, 28, 1), pixel).unwrap());
 }
 
 #[test]

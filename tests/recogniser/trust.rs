@@ -5,17 +5,15 @@ use std::io::Read;
 
 use flate2::read::GzDecoder;
 use proptest::prelude::*;
-use ventral::host::{MapBuf, ModelBuf};
-use ventral::prepare::Frame;
+use ventral::host::{MapBuf, ModelBuf, fit_tiny};
 use ventral::recognise::{Photo, Preset};
-use ventral::{AsMap, Random, Recogniser, Shape, Standard, Tiny};
+use ventral::{Random, Recogniser, Shape, Standard, Tiny};
 
 use crate::common::cases;
 use crate::{SYMBOLS, answer, drawn, scratch, symbol, taught};
 
 fn known<'a, P: Preset<'a>>(recogniser: &Recogniser<'a, P>, frame: &MapBuf<u8>) -> Option<String> {
-    let frame = Frame::of_map(frame.view()).unwrap();
-    let ranking = recogniser.classify(&frame, &mut scratch(recogniser)).unwrap();
+    let ranking = recogniser.classify(frame, &mut scratch(recogniser)).unwrap();
     ranking.known().map(|found| found.label.to_owned())
 }
 
@@ -88,6 +86,7 @@ fn one_class_keeps_its_own_and_rejects_the_others() {
     }
     check::<Photo>();
     check::<Standard>();
+    check::<Tiny>();
 }
 
 #[test]
@@ -117,10 +116,11 @@ fn repeats_change_no_answer() {
     }
     check::<Photo>();
     check::<Standard>();
+    check::<Tiny>();
 }
 
-#[test]
-fn a_class_of_one_is_recalled_beside_large_ones_as_beside_small_ones() {
+/// The bundled sample's images of each digit.
+fn digits() -> [Vec<MapBuf<u8>>; 10] {
     let unpacked = |name: &str, header: usize| {
         let path =
             format!("{}/examples/data/mnist/train-{name}-ubyte.gz", env!("CARGO_MANIFEST_DIR"));
@@ -129,31 +129,75 @@ fn a_class_of_one_is_recalled_beside_large_ones_as_beside_small_ones() {
         bytes.split_off(header)
     };
     let (images, labels) = (unpacked("images-idx3", 16), unpacked("labels-idx1", 8));
-    let digits = |digit: u8| {
-        let all = images.chunks(784).zip(&labels).filter(move |(_, label)| **label == digit);
-        all.map(|(pixels, _)| MapBuf::from_vec(pixels.to_vec(), Shape::new(28, 28, 1)).unwrap())
-    };
-    let recalled = |others: usize| {
-        let mut recogniser = Recogniser::<Standard>::new().on_heap();
+    let mut digits = [const { Vec::new() }; 10];
+    for (pixels, label) in images.chunks(784).zip(labels) {
+        digits[usize::from(label)]
+            .push(MapBuf::from_vec(pixels.to_vec(), Shape::new(28, 28, 1)).unwrap());
+    }
+    digits
+}
+
+/// Tiny, fitted to the first images of some digits.
+fn fitted(digits: &[Vec<MapBuf<u8>>], counts: &[(usize, usize)]) -> ModelBuf {
+    let lessons = counts.iter().flat_map(|&(digit, count)| {
+        digits[digit][..count].iter().map(move |image| (image.clone(), digit.to_string()))
+    });
+    let (images, labels): (Vec<_>, Vec<_>) = lessons.unzip();
+    fit_tiny(&images, &labels).unwrap()
+}
+
+#[test]
+fn a_class_of_one_is_recalled_beside_large_ones_as_beside_small_ones() {
+    fn recalled<P: Preset<'static>>(
+        mut recogniser: Recogniser<'static, P>,
+        fives: &[MapBuf<u8>],
+    ) -> usize {
         let (mut scratch, mut recalled) = (scratch(&recogniser), 0);
-        for digit in [3, 8, 9] {
-            digits(digit).take(others).for_each(|image| {
-                recogniser.learn(&image, &digit.to_string(), &mut scratch).unwrap()
-            });
-        }
-        for example in digits(5).take(5) {
-            recogniser.learn(&example, "5", &mut scratch).unwrap();
-            recalled += digits(5)
-                .skip(5)
-                .take(20)
-                .filter(|image| answer(&recogniser, image)[0].0 == "5")
-                .count();
+        for example in &fives[..5] {
+            recogniser.learn(example, "5", &mut scratch).unwrap();
+            recalled +=
+                fives[5..25].iter().filter(|image| answer(&recogniser, image)[0].0 == "5").count();
             recogniser.forget("5").unwrap();
         }
         recalled
+    }
+    fn check<P: Preset<'static> + Default>(digits: &[Vec<MapBuf<u8>>]) {
+        let [balanced, uneven] = [1, 50].map(|others| {
+            let mut recogniser = Recogniser::<P>::new().on_heap();
+            let mut scratch = scratch(&recogniser);
+            for digit in [3, 8, 9] {
+                for image in &digits[digit][..others] {
+                    recogniser.learn(image, &digit.to_string(), &mut scratch).unwrap();
+                }
+            }
+            recalled(recogniser, &digits[5])
+        });
+        assert!(uneven + 10 >= balanced, "{}: {uneven} against {balanced} of 100", P::NAME);
+    }
+    let digits = digits();
+    check::<Standard>(&digits);
+    check::<Tiny>(&digits);
+}
+
+#[test]
+fn a_fit_stores_what_a_readout_could_not_name_and_sets_its_bar() {
+    let digits = digits();
+    let kept = |file: &ModelBuf, digit: usize| {
+        let recogniser = Recogniser::<Tiny>::open(file).unwrap();
+        digits[digit][50..90].iter().filter(|image| known(&recogniser, image).is_some()).count()
     };
-    let [balanced, uneven] = [1, 50].map(recalled);
-    assert!(uneven + 10 >= balanced, "{uneven} against {balanced} of 100");
+    // The scores of two classes add up to 1, so a bar of 0.4 on them would reject nothing.
+    for counts in [&[(0, 20)][..], &[(0, 20), (7, 20)]] {
+        let file = fitted(&digits, counts);
+        let (own, strange) = (kept(&file, 0), [1, 2, 3, 8].map(|digit| kept(&file, digit)));
+        assert!(own >= 30 && strange.iter().sum::<usize>() <= 80, "{counts:?}: {own}, {strange:?}");
+    }
+    let file = fitted(&digits, &[(3, 40), (5, 1), (8, 40)]);
+    let uneven = Recogniser::<Tiny>::open(&file).unwrap();
+    assert!(uneven.fitted_labels().eq(["3", "8"]) && uneven.example_labels().eq(["5"]));
+
+    let twice = digits.each_ref().map(|images| [&images[..5], &images[..5]].concat());
+    assert!(fitted(&twice, &[(2, 10), (6, 10)]) == fitted(&digits, &[(2, 5), (6, 5)]));
 }
 
 #[test]

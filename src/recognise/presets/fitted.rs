@@ -4,15 +4,17 @@ use bytemuck::cast_slice;
 
 use crate::error::{Result, ensure};
 use crate::format::{MALFORMED, Reader, Writer};
+use crate::kernels::math::quotient;
 use crate::recognise::linear::{Linear, product};
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
+use crate::recognise::spacing::{Gains, Spacing};
 use crate::recognise::{Distances, FARTHEST, Measure};
 
 /// The largest feature. Below 128, stored examples can serve as signed weights.
 pub(super) const STRONGEST: i32 = 127;
 
-/// One less the likeness. It only names the nearest examples.
+/// One less the likeness.
 pub(super) const UNLIKENESS: &[Measure] = &[Measure::new(1.0, FARTHEST / 2)];
 
 /// A ridge readout and the names of its classes; it may have none.
@@ -26,6 +28,9 @@ pub struct Fitted<'a> {
 }
 
 impl<'a> Fitted<'a> {
+    /// The least score that is believed. Fitted and learnt classes are scaled to share it.
+    pub const BAR: f32 = 0.4;
+
     pub(super) fn read(sections: &mut Reader<'a>, feature_words: usize) -> Result<Self> {
         let mut section = sections.section(b"RIDG")?;
         section.expect("shape", &[4 * feature_words as u32])?;
@@ -45,13 +50,14 @@ impl<'a> Fitted<'a> {
         sections.section(b"RIDG", &[&sizes, self.biases, self.weights, self.names]);
     }
 
-    /// An example scores by its likeness to the query, `2 a.b / (a.a + b.b)`, on a line that gives
-    /// the likeness `unrelated` 0 and an equal image more than any fitted class.
+    /// An example scores by its unlikeness to the query, on a line that gives `unrelated` 0 and an
+    /// equal image more than any fitted class.
+    #[inline]
     pub(super) fn rank<'r>(
         &'r self,
         query: &[u8],
         examples: Records<'r>,
-        unrelated: i32,
+        (spacing, unrelated): (Spacing, i32),
     ) -> Result<Ranking<'r>> {
         let mut ranking = Ranking::default();
         if !self.biases.is_empty() {
@@ -62,35 +68,82 @@ impl<'a> Fitted<'a> {
                 ranking.offer(names.label().unwrap_or_default(), score)
             })?;
         }
-        let mut query_energy = None;
-        for example in examples {
-            let energy = *query_energy.get_or_insert_with(|| product(query, query));
-            let above = likeness(query, energy, example.features) - unrelated;
-            ranking.offer(
-                example.name(),
-                above * 96 / ((CERTAIN - unrelated) / (CERTAIN / 64)).max(1),
-            );
+        if examples.clone().next().is_some() {
+            offer_examples(query, examples, (spacing, unrelated), &mut ranking);
         }
-        ranking.believe_from(CERTAIN * 2 / 5);
+        ranking.believe_from(const { (Self::BAR * CERTAIN as f32) as i32 });
         Ok(ranking)
     }
 }
 
-/// `2 a.b / (a.a + b.b)`, as a score.
-fn likeness(query: &[u8], query_energy: i32, stored: &[u8]) -> i32 {
+/// Apart, so that its table is off the stack while a frame is described.
+#[inline(never)]
+fn offer_examples<'r>(
+    query: &[u8],
+    examples: Records<'r>,
+    (spacing, unrelated): (Spacing, i32),
+    ranking: &mut Ranking<'r>,
+) {
+    let (table, energy) = (&mut [[0; 2]; _], product(query, query));
+    let gains = Gains::of(spacing, examples.clone(), table);
+    for example in examples {
+        let distance = gains.scale(example.label, unlikeness(query, energy, example.features));
+        ranking.offer(
+            example.name(),
+            (unrelated - distance) * 96 / (unrelated / (CERTAIN / 64)).max(1),
+        );
+    }
+}
+
+/// `1 - 2 a.b / (a.a + b.b)`, in a score's fixed point.
+fn unlikeness(query: &[u8], query_energy: i32, stored: &[u8]) -> i32 {
     let energies = query_energy + product(stored, stored);
-    let likeness =
-        2 * CERTAIN as u64 * product(query, stored).max(0) as u64 / energies.max(1) as u64;
-    likeness.min(CERTAIN as u64) as i32
+    let products = 2 * CERTAIN as u64 * product(query, stored).max(0) as u64;
+    CERTAIN - quotient(products, energies.max(1) as u64).min(CERTAIN as u64) as i32
 }
 
 pub(super) fn compare(query: &[u8], examples: &[&[u8]], distances: &mut [Distances]) {
     let energy = product(query, query);
     for (example, distances) in examples.iter().zip(distances) {
-        let unlike = CERTAIN - likeness(query, energy, example);
-        distances[0] = (unlike / (CERTAIN / i32::from(FARTHEST))) as u16;
+        distances[0] =
+            (unlikeness(query, energy, example) / (CERTAIN / i32::from(FARTHEST))) as u16;
     }
 }
+
+/// The methods that `Tiny` and `Large` have alike. Both have a field `fitted`, and the constants
+/// `SPACING` and `UNRELATED`.
+macro_rules! fitted_readout {
+    ($a:lifetime) => {
+        const MEASURES: &'static [$crate::recognise::Measure] = fitted::UNLIKENESS;
+        const NEIGHBOURS: usize = 0;
+        const SPACING: Option<Spacing> = Some(SPACING);
+
+        fn compare(
+            &self,
+            query: &[u8],
+            examples: &[&[u8]],
+            distances: &mut [$crate::recognise::Distances],
+            _: &mut [u8],
+        ) -> Result<()> {
+            fitted::compare(query, examples, distances);
+            Ok(())
+        }
+
+        #[inline]
+        fn rank<'r>(
+            &'r self,
+            features: &[u8],
+            examples: $crate::recognise::records::Records<'r>,
+        ) -> Result<$crate::recognise::Ranking<'r>> {
+            self.fitted.rank(features, examples, (SPACING, UNRELATED))
+        }
+
+        fn fitted_names(&self) -> Reader<$a> {
+            Reader(self.fitted.names)
+        }
+    };
+}
+pub(super) use fitted_readout;
 
 /// Draws a square map as the sums of its cells, with the strongest in white.
 pub(super) fn draw_sums(side: usize, sum: impl Fn(usize) -> u32, drawing: &mut [u8]) -> usize {

@@ -8,14 +8,15 @@ use crate::layer::{Dot, Encoder, Layer, Max, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
 use crate::prepare::{Frame, Ink, Preparation};
-use crate::recognise::ranking::{CERTAIN, Ranking};
-use crate::recognise::records::Records;
-use crate::recognise::{Distances, Measure, Preset};
+use crate::recognise::Preset;
+use crate::recognise::ranking::CERTAIN;
+use crate::recognise::spacing::Spacing;
 use crate::templates::{Bank, BankShape};
 
 const POOLED: Region = Region::new(5, 5, 3);
 const PLAN: Plan = Plan::new::<i8>(Large::CELLS, Large::PARTS).pool(Pooling::Max, POOLED);
-const UNRELATED: i32 = CERTAIN / 100 * 55;
+const UNRELATED: i32 = CERTAIN - CERTAIN / 100 * 55;
+const SPACING: Spacing = Spacing { gap: 2_650, scaled_gap: 8_000, exponent: 5, repeat: 700 };
 
 /// The preset for thousands of labelled images, in `u8`. `host::fit_large` makes one.
 ///
@@ -38,7 +39,7 @@ impl Large<'_> {
     }
 
     /// Writes the first layer's map, unless the frame is blank.
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     pub(crate) fn cells(
         first: &Standard,
         frame: Frame,
@@ -54,8 +55,6 @@ impl<'a> Preset<'a> for Large<'a> {
     const NAME: &'static str = "large";
     const TAG: Tag = *b"larg";
     const FEATURE_BYTES: usize = PLAN.output().len();
-    const MEASURES: &'static [Measure] = fitted::UNLIKENESS;
-    const NEIGHBOURS: usize = 0;
     const SCRATCH_BYTES: usize = room_for(&[
         Self::CELLS.len(),
         larger(Standard::<u8>::CELLS_SCRATCH_BYTES, PLAN.scratch_bytes()),
@@ -76,7 +75,7 @@ impl<'a> Preset<'a> for Large<'a> {
         self.first.set_ink(ink);
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
         let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         let (cells, scratch) = (arena.take(Self::CELLS.len()), arena.rest());
@@ -90,22 +89,5 @@ impl<'a> Preset<'a> for Large<'a> {
         Ok(true)
     }
 
-    fn compare(
-        &self,
-        query: &[u8],
-        examples: &[&[u8]],
-        distances: &mut [Distances],
-        _: &mut [u8],
-    ) -> Result<()> {
-        fitted::compare(query, examples, distances);
-        Ok(())
-    }
-
-    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
-        self.fitted.rank(features, examples, UNRELATED)
-    }
-
-    fn fitted_names(&self) -> Reader<'a> {
-        Reader(self.fitted.names)
-    }
+    fitted::fitted_readout!('a);
 }

@@ -6,6 +6,7 @@ use crate::distance::power_sum;
 use crate::element::{Element, Kind, Pixel, known_as};
 use crate::error::{Error, Result};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
+use crate::kernels::math::quotient;
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::metric::L2;
@@ -13,12 +14,15 @@ use crate::models::Paper;
 use crate::prepare::Frame;
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
+use crate::recognise::spacing::{Gains, Spacing};
 use crate::recognise::{Distances, FARTHEST, Measure, Preset};
 
 const IMAGE: Shape = Paper::<u8>::IMAGE;
 const FEATURES: usize = Paper::<u8>::FEATURES;
-/// The sum of squares between features 0.03 apart, which scores one half.
+/// The sum of squares between features 0.03 apart, which are half as far as can be.
 const DOUBTFUL: u64 = FEATURES as u64 * (u16::MAX as u64 * 3 / 100).pow(2);
+
+const SPACING: Spacing = Spacing { gap: 10_500, scaled_gap: 14_900, exponent: 7, repeat: 4_000 };
 
 const CHANNELS: &str = "the frame's number of channels";
 
@@ -65,6 +69,9 @@ impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
     const FEATURE_BYTES: usize = 2 * FEATURES;
     const MEASURES: &'static [Measure] = &[Measure::new(1.0, FARTHEST / 2)];
     const NEIGHBOURS: usize = 0;
+    const SPACING: Option<Spacing> = Some(SPACING);
+    /// It does not rescale, so it is shown a symbol as large as MNIST's.
+    const TURNED_SPAN: u8 = 48;
     const SCRATCH_BYTES: usize =
         room_for(&[IMAGE.len() * size_of::<T>(), Paper::<T>::SCRATCH_BYTES]);
 
@@ -126,24 +133,26 @@ impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
         _: &mut [u8],
     ) -> Result<()> {
         for (example, distances) in examples.iter().zip(distances) {
-            distances[0] =
-                ((CERTAIN - score(query, example)?) / (CERTAIN / i32::from(FARTHEST))) as u16;
+            distances[0] = (distance(query, example)? / (CERTAIN / i32::from(FARTHEST))) as u16;
         }
         Ok(())
     }
 
     fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
-        let mut ranking = Ranking::default();
+        let (mut ranking, table) = (Ranking::default(), &mut [[0; 2]; _]);
+        let gains = Gains::of(SPACING, examples.clone(), table);
         for example in examples {
-            ranking.offer(example.name(), score(features, example.features)?);
+            let distance = gains.scale(example.label, distance(features, example.features)?);
+            ranking.offer(example.name(), CERTAIN - distance);
         }
         ranking.believe_from(CERTAIN / 2);
         Ok(ranking)
     }
 }
 
+/// From 0 towards [`CERTAIN`].
 #[inline]
-fn score(query: &[u8], example: &[u8]) -> Result<i32> {
+fn distance(query: &[u8], example: &[u8]) -> Result<i32> {
     let squares = power_sum(cast_slice::<u8, u16>(query), cast_slice(example), L2)?;
-    Ok((CERTAIN as u64 * DOUBTFUL / (DOUBTFUL + squares)) as i32)
+    Ok(CERTAIN - quotient(CERTAIN as u64 * DOUBTFUL, DOUBTFUL + squares) as i32)
 }

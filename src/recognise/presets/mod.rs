@@ -8,6 +8,7 @@ mod photo;
 mod standard;
 mod text;
 mod tiny;
+mod turned;
 
 #[cfg(feature = "std")]
 pub(crate) use fitted::Fitted;
@@ -18,3 +19,4 @@ pub(crate) use photo::cells as photo_cells;
 pub use standard::Standard;
 pub use text::Text;
 pub use tiny::Tiny;
+pub use turned::Turned;

@@ -8,9 +8,9 @@ use crate::kernels::{BLOCK, Comparison, Patch, Placements, Response, Room};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::prepare::{Frame, Ink, Preparation};
-use crate::recognise::ranking::{CERTAIN, Ranking};
-use crate::recognise::records::Records;
-use crate::recognise::{Distances, Drawing, Measure, Preset};
+use crate::recognise::ranking::CERTAIN;
+use crate::recognise::spacing::Spacing;
+use crate::recognise::{Drawing, Preset};
 use crate::simd::Backend;
 use crate::templates::{Bank, BankShape};
 
@@ -26,7 +26,8 @@ static FILTERS: Filters<STROKE_WORDS> =
     Filters::pack::<i8>(STROKES, &[Stroke::line(1.0, 2.0, 1.5), Stroke::edge(1.0, 2.0, 1.0)]);
 /// Low bits that a response gives up to become a feature.
 const DROPPED_BITS: u32 = 8;
-const UNRELATED: i32 = CERTAIN / 100 * 36;
+const UNRELATED: i32 = CERTAIN - CERTAIN / 100 * 36;
+const SPACING: Spacing = Spacing { gap: 12_800, scaled_gap: 12_600, exponent: 4, repeat: 3_600 };
 
 /// The preset for small chips: integers alone from the frame to the label.
 ///
@@ -34,10 +35,7 @@ const UNRELATED: i32 = CERTAIN / 100 * 36;
 /// every second pixel. `host::fit_tiny` fits a ridge readout to those 784 features. Classes that a
 /// device learns afterwards, or with no readout at all, are matched by their nearest example.
 ///
-/// Given a map, it does not look for clutter along the border, noise or uneven light, so that its
-/// code stays small. Given a [`Frame`], it does.
-///
-/// ```
+/// ```standalone_crate
 /// use ventral::{Map, Recogniser, Tiny, include_model};
 ///
 /// static MODEL: &[u8] = include_model!("../../../tests/fixtures/tiny-v1.ventral");
@@ -105,8 +103,6 @@ impl<'a> Preset<'a> for Tiny<'a> {
     const NAME: &'static str = "tiny";
     const TAG: Tag = *b"tiny";
     const FEATURE_BYTES: usize = PLACES * ROW;
-    const MEASURES: &'static [Measure] = fitted::UNLIKENESS;
-    const NEIGHBOURS: usize = 0;
     const SCRATCH_BYTES: usize = room_for(&[SIDE * SIDE, 4 * ROW]);
 
     #[inline]
@@ -126,12 +122,12 @@ impl<'a> Preset<'a> for Tiny<'a> {
         self.preparation.ink = ink;
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
         self.filter(|square| self.preparation.apply_to_frame(frame, square), features, scratch)
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[inline]
     fn describe_map(
         &self,
         map: MapView<u8>,
@@ -139,7 +135,7 @@ impl<'a> Preset<'a> for Tiny<'a> {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        self.filter(|square| self.preparation.apply_to_map::<false>(map, square), features, scratch)
+        self.filter(|square| self.preparation.apply_to_map(map, square), features, scratch)
     }
 
     fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {
@@ -149,22 +145,5 @@ impl<'a> Preset<'a> for Tiny<'a> {
         fitted::draw_sums(PLACES, sum, drawing)
     }
 
-    fn compare(
-        &self,
-        query: &[u8],
-        examples: &[&[u8]],
-        distances: &mut [Distances],
-        _: &mut [u8],
-    ) -> Result<()> {
-        fitted::compare(query, examples, distances);
-        Ok(())
-    }
-
-    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
-        self.fitted.rank(features, examples, UNRELATED)
-    }
-
-    fn fitted_names(&self) -> Reader<'a> {
-        Reader(self.fitted.names)
-    }
+    fitted::fitted_readout!('a);
 }

@@ -1,13 +1,14 @@
 //! The accuracy of a preset on sets of pictures, each a folder with one sub-folder per class.
 
+mod presets;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use image::{RgbImage, imageops};
-use ventral::prepare::{Format, Frame};
-use ventral::recognise::{AnyAngle, Photo, Preset};
-use ventral::{Random, Recogniser, Standard};
+use presets::{Choice, Exam};
+use ventral::Random;
 
 const DRAWS: usize = 10;
 
@@ -22,9 +23,8 @@ struct Options {
     /// Uses only the second half of each class's files, or of the classes if they have under 20
     #[arg(long)]
     second_half: bool,
-    /// Uses the standard preset instead of the photo preset
-    #[arg(long)]
-    standard: bool,
+    #[arg(long, value_enum, default_value = "photo")]
+    preset: Choice,
     /// Cargo adds this
     #[arg(long, hide = true)]
     bench: bool,
@@ -40,6 +40,8 @@ enum Trial {
     Unknown,
     /// The same, with each example taught 20 times, with noise and a pixel of shake
     Bursts,
+    /// The same, with three counter-examples from each class that is not taught
+    Others,
     /// Kept and rejected, with one class taught from five
     Alone,
     /// Recall of a class of one example: beside classes of one, and beside classes of half their files
@@ -76,10 +78,6 @@ fn read(folder: &Path, second_half: bool) -> Result<Set> {
     Ok(set)
 }
 
-fn frame(picture: &RgbImage) -> Result<Frame<'_>> {
-    Ok(Frame::new(picture, picture.width() as usize, picture.height() as usize, Format::Rgb888)?)
-}
-
 fn shaken(picture: &RgbImage, random: &mut Random) -> RgbImage {
     let (width, height, [dx, dy]) =
         (picture.width(), picture.height(), [(); 2].map(|()| random.below(2) as u32));
@@ -107,44 +105,38 @@ fn turned(picture: &RgbImage, random: &mut Random) -> RgbImage {
 
 /// Teaches `shots(class)` examples of each class. Returns for each other picture its class, the best
 /// one, and whether that is known.
-fn answers<P: Preset<'static> + AnyAngle + Default>(
-    set: &Set,
+fn answers(
+    (set, choice): (&Set, Choice),
     (trial, draw): (Trial, usize),
     shots: impl Fn(usize) -> usize,
     is_asked: impl Fn(usize, usize) -> bool,
 ) -> Result<Vec<(usize, bool, bool)>> {
-    let (new, random) = (Recogniser::<P>::new(), &mut Random::new(draw as u64));
-    let mut recogniser = if let Trial::Turned = trial { new.at_any_angle() } else { new }.on_heap();
-    let (mut scratch, mut queries) = (vec![0; Recogniser::<P>::SCRATCH_BYTES], Vec::new());
+    let (random, mut classes) = (&mut Random::new(draw as u64), Vec::new());
+    let mut exam = Exam { any_angle: matches!(trial, Trial::Turned), ..Exam::default() };
     for (class, pictures) in set.iter().enumerate() {
-        let mut pictures = pictures.iter().cycle().skip(draw * shots(class)).take(pictures.len());
+        let others = if matches!(trial, Trial::Others) && shots(class) == 0 { 3 } else { 0 };
+        let first = draw * (shots(class) + others);
+        let mut pictures = pictures.iter().cycle().skip(first).take(pictures.len());
+        exam.others.extend(pictures.by_ref().take(others).cloned());
         for picture in pictures.by_ref().take(shots(class)) {
             let burst = (1..if let Trial::Bursts = trial { 20 } else { 1 })
                 .map(|_| shaken(picture, random));
-            for picture in [picture.clone()].into_iter().chain(burst) {
-                match recogniser.learn(&frame(&picture)?, &class.to_string(), &mut scratch) {
-                    Err(ventral::Error::Blank) => {}
-                    outcome => outcome?,
-                }
-            }
+            let frames = [picture.clone()].into_iter().chain(burst);
+            exam.examples.extend(frames.map(|frame| (frame, class.to_string())));
         }
-        queries.extend(
-            pictures
-                .enumerate()
-                .filter(|(index, _)| is_asked(class, *index))
-                .map(|(_, picture)| (class, picture)),
-        );
+        for (_, picture) in pictures.enumerate().filter(|(index, _)| is_asked(class, *index)) {
+            exam.queries.push(if exam.any_angle {
+                turned(picture, random)
+            } else {
+                picture.clone()
+            });
+            classes.push(class);
+        }
     }
-    let answer = |(class, picture): (usize, &RgbImage)| {
-        let picture = if let Trial::Turned = trial { &turned(picture, random) } else { picture };
-        let ranking = recogniser.classify(&frame(picture)?, &mut scratch)?;
-        Ok((
-            class,
-            ranking.best().is_some_and(|best| best.label == class.to_string()),
-            ranking.known().is_some(),
-        ))
-    };
-    queries.into_iter().map(answer).collect()
+    let answers = classes.into_iter().zip(exam.answers(choice)?);
+    Ok(answers
+        .map(|(class, (best, known))| (class, best == Some(class.to_string()), known))
+        .collect())
 }
 
 fn percent(outcomes: impl Iterator<Item = bool>) -> f64 {
@@ -153,19 +145,15 @@ fn percent(outcomes: impl Iterator<Item = bool>) -> f64 {
     100.0 * f64::from(hits) / f64::from(count.max(1))
 }
 
-fn figures<P: Preset<'static> + AnyAngle + Default>(
-    set: &Set,
-    trial: Trial,
-    draw: usize,
-) -> Result<Vec<f64>> {
+fn figures(set: &Set, choice: Choice, trial: Trial, draw: usize) -> Result<Vec<f64>> {
     let right = |shots: &dyn Fn(usize) -> usize, is_asked: &dyn Fn(usize, usize) -> bool| {
         anyhow::Ok(percent(
-            answers::<P>(set, (trial, draw), shots, is_asked)?.iter().map(|answer| answer.1),
+            answers((set, choice), (trial, draw), shots, is_asked)?.iter().map(|answer| answer.1),
         ))
     };
     let kept_and_rejected = |is_taught: &dyn Fn(usize) -> bool| {
-        let answers = answers::<P>(
-            set,
+        let answers = answers(
+            (set, choice),
             (trial, draw),
             |class| 5 * usize::from(is_taught(class)),
             |_, _| true,
@@ -184,7 +172,9 @@ fn figures<P: Preset<'static> + AnyAngle + Default>(
         Trial::Five => Ok(vec![right(&|_| 5, &|_, _| true)?]),
         // It is 24 times as slow, so each draw asks about every fifth picture.
         Trial::Turned => Ok(vec![right(&|_| 5, &|_, index| index % 5 == draw % 5)?]),
-        Trial::Unknown | Trial::Bursts => kept_and_rejected(&|class| class % 2 == draw % 2),
+        Trial::Unknown | Trial::Bursts | Trial::Others => {
+            kept_and_rejected(&|class| class % 2 == draw % 2)
+        }
         Trial::Alone => kept_and_rejected(&|class| class == chosen),
         Trial::Uneven => {
             let uneven = |class: usize| if class == chosen { 1 } else { set[class].len() / 2 };
@@ -211,7 +201,6 @@ fn main() -> Result<()> {
     }
     let sets: Vec<Set> =
         options.sets.iter().map(|set| read(set, options.second_half)).collect::<Result<_>>()?;
-    let figures = if options.standard { figures::<Standard> } else { figures::<Photo> };
     let names =
         options.sets.iter().map(|set| set.file_name().unwrap_or_default().to_string_lossy());
     println!(
@@ -219,10 +208,12 @@ fn main() -> Result<()> {
         "",
         String::from_iter(names.chain(["mean".into()]).map(|name| format!("{name:>14}")))
     );
-    for trial in options.trials {
+    for &trial in &options.trials {
         let over_draws = |set| {
             Ok(means(
-                &(0..DRAWS).map(|draw| figures(set, trial, draw)).collect::<Result<Vec<_>>>()?,
+                &(0..DRAWS)
+                    .map(|draw| figures(set, options.preset, trial, draw))
+                    .collect::<Result<Vec<_>>>()?,
             ))
         };
         let mut columns = sets.iter().map(over_draws).collect::<Result<Vec<_>>>()?;

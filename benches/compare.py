@@ -11,7 +11,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import peers  # First, as it keeps the libraries to one thread.
+import instruction_sets
+
+if __name__ == "__main__":
+    instruction_sets.hold()
+
+import peers  # Before the other libraries, as it keeps them to one thread.
 
 import find
 import locate
@@ -57,7 +62,7 @@ def main():
     parser = argparse.ArgumentParser(prog="benches/compare", description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
-    parser.add_argument("--backend", nargs=1, default=[], help="force one of ventral's backends, such as avx2")
+    parser.add_argument("--backend", nargs=1, default=[], help="force one of ventral's backends; avx2 and avx-vnni hold the peers to the same")
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 100), metavar="N")
     options = parser.parse_args()
     if unknown := [name for name in options.workloads if name not in WORKLOADS]:

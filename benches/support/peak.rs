@@ -34,6 +34,17 @@ pub fn multiply_rates(backend: Backend) -> Option<[f64; 2]> {
                     rate!(64.0, "vpdpbusd zmm\\i, zmm14, zmm15"),
                 ]);
             }
+            "avx512bw" => {
+                let bytes =
+                    rate!(32.0, "vpmaddwd zmm13, zmm14, zmm15; vpaddd zmm\\i, zmm\\i, zmm13");
+                return Some([rate!(16.0, "vfmadd231ps zmm\\i, zmm14, zmm15"), bytes]);
+            }
+            "avx-vnni" => {
+                return Some([
+                    rate!(8.0, "vfmadd231ps ymm\\i, ymm14, ymm15"),
+                    rate!(32.0, "{{vex}} vpdpbusd ymm\\i, ymm14, ymm15"),
+                ]);
+            }
             "avx2" => {
                 let bytes =
                     rate!(16.0, "vpmaddwd ymm13, ymm14, ymm15; vpaddd ymm\\i, ymm\\i, ymm13");

@@ -35,7 +35,7 @@ fn pair_of<T: Term>(a: &[u8], b: &[u8], parameters: &Parameters) -> f32 {
     let Some(backend) = Backend::chosen() else {
         return first_pair(a, b, parameters, pair_of::<T>);
     };
-    dispatch!(backend, bare s => s.enter_with(a, b, parameters, #[inline(always)] move |a, b, parameters| {
+    dispatch!(backend, T::COPIES, bare s => s.enter_with(a, b, parameters, #[inline(always)] move |a, b, parameters| {
         f32::from_bits(orders::pair::<_, T>(s, a, b, parameters))
     }))
 }
@@ -99,11 +99,12 @@ catalog! {
     u8_any_power = Widened<AnyPower, 1>, joined by WIDENED_NORMS;
     u16_any_power = Widened<AnyPower, 2>;
 
-    // The parts of cosines and of expanded squares.
+    // The parts of cosines and of expansions.
     f32_energy = Multiply<true>;
     u8_energy = ByteSquare<false, true, false>;
     u8_masked_energy = ByteSquare<true, true, false>;
     u8_expansion_energy = ByteSquare<false, true, true>;
+    u8_total = ByteTotal;
     u8_expansion_product = ExpandedSquare<false>;
     u8_expanded_square = ExpandedSquare;
 }

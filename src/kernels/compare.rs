@@ -22,6 +22,8 @@ pub struct Comparison<'a, C> {
     /// Low bits that sums of pieces give up.
     pub(super) shift: u32,
     pub(super) energies: Option<Energies>,
+    /// Whether templates that are stored one by one read them too, and not only blocks.
+    pub singles_take_energies: bool,
     /// Turns one pose's dot products into cosines.
     pub(super) normalise: Option<fn(&Job, &Layout, &mut [u32])>,
     /// What the responses mean.

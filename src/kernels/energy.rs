@@ -21,7 +21,17 @@ pub type Energies = fn(&Job, &mut [u32], &mut [u32]);
 /// What [an expansion](super::expansion) adds for each placement.
 #[cfg_attr(on_demand, inline)]
 pub fn for_expansion(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
-    let sum = catalog::u8_expansion_energy::single;
+    of_bytes(catalog::u8_expansion_energy::single, job, energies, lines);
+}
+
+/// The same for absolute differences: the plain sum.
+#[cfg_attr(on_demand, inline)]
+pub fn totals(job: &Job, energies: &mut [u32], lines: &mut [u32]) {
+    of_bytes(catalog::u8_total::single, job, energies, lines);
+}
+
+#[inline(always)]
+fn of_bytes(sum: SingleKernel, job: &Job, energies: &mut [u32], lines: &mut [u32]) {
     if job.window.lines == 1 {
         return sum(job, &Single::NONE, energies);
     }

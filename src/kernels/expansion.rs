@@ -1,16 +1,18 @@
-//! Squared distances of bytes by expansion, which is exact in integers:
+//! Distances of bytes by expansion, which is exact in integers:
 //!
 //! ```text
 //! sum of (pixel - template)^2 = the placement's energy - 2 * their dot product + the template's header
+//! sum of |pixel - template|   = the placement's sum - 2 * the sum of their minima + the template's sum
 //! ```
 //!
-//! A step is then one instruction, and the energies serve all templates.
+//! A step is then one instruction or two, and the energies serve all templates.
 
 use super::catalog::{
-    Kernel, u8_expanded_square, u8_expansion_energy, u8_expansion_product, u8_square,
+    Kernel, u8_absolute, u8_expanded_square, u8_expansion_energy, u8_expansion_product, u8_square,
 };
 use super::job::{BLOCK, Blocks, Job, Single};
-use super::{chip, pieces};
+use super::terms::ExpandedAbsolute;
+use super::{chip, orders, pieces};
 use crate::simd::{CHIP, Simd, dispatch};
 
 /// For a window whose sums fit an `i32`. Its blocks need [energies](super::energy::for_expansion).
@@ -24,6 +26,20 @@ pub const WHOLE: Kernel = Kernel {
 /// For a window of any size.
 pub const IN_PIECES: Kernel =
     Kernel { blocks: of_piece, single: u8_square::single, joiner: pieces::INTEGERS, ..WHOLE };
+
+/// For absolute differences in a window of up to [`EXACT_SQUARES`](super::EXACT_SQUARES) elements. Its
+/// blocks are quicker with [totals](super::energy::totals).
+pub const ABSOLUTE: Kernel =
+    Kernel { blocks: absolute, joiner: pieces::WHOLE, ..u8_absolute::KERNEL };
+
+#[cfg_attr(on_demand, inline)]
+fn absolute(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+    // Summing the templates costs as much as one more placement.
+    if job.energies.is_empty() || job.grid.count() < 4 || blocks.count <= BLOCK / 2 {
+        return u8_absolute::blocks(job, blocks, responses);
+    }
+    orders::whole_blocks::<ExpandedAbsolute>(job, blocks, responses)
+}
 
 /// Expands if the job has energies.
 #[cfg_attr(on_demand, inline)]

@@ -12,6 +12,7 @@ use super::math::scale_for_squares;
 use super::readout::{self, Readout, Root};
 use super::{energy, expansion};
 use crate::element::{Kind, Number, full_scale};
+use crate::simd::CHIP;
 
 /// The `p` of a distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,6 +74,7 @@ impl<'a, C: Number> Comparison<'a, C> {
             parameters: None,
             shift: 0,
             energies: None,
+            singles_take_energies: true,
             normalise: None,
             readout: Readout {
                 count: count as u32,
@@ -109,7 +111,14 @@ impl<'a, C: Number> Comparison<'a, C> {
     pub fn absolute(len: usize) -> Self {
         by_type!(
             Self::of_reals(of::f32_absolute::KERNEL, Root::None, len),
-            Self::of_sums(of::u8_absolute::KERNEL, len)
+            if const { CHIP } {
+                Self::of_sums(of::u8_absolute::KERNEL, len)
+            } else {
+                let whole = len <= EXACT_SQUARES;
+                let kernel = if whole { expansion::ABSOLUTE } else { of::u8_absolute::KERNEL };
+                let energies = whole.then_some(energy::totals as _);
+                Self { energies, singles_take_energies: false, ..Self::of_sums(kernel, len) }
+            }
         )
     }
 

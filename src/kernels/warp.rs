@@ -12,7 +12,7 @@
 //! neighbour, which leaves nothing to do side by side within one pair. So each lane holds another
 //! example, and the query's words are broadcast.
 
-use crate::simd::{Backend, CHIP, MAX_LANES, Simd, dispatch};
+use crate::simd::{Backend, CHIP, Copies, MAX_LANES, Simd, dispatch};
 
 /// Steps in a series.
 pub const STEPS: usize = 32;
@@ -43,7 +43,7 @@ pub fn distances<'e>(
     scratch: &mut [u32],
     take: &mut dyn FnMut(usize, u32),
 ) {
-    dispatch!(backend, s => in_lanes(s, query, (count, example), scratch, take))
+    dispatch!(backend, Copies::Dots, s => in_lanes(s, query, (count, example), scratch, take))
 }
 
 #[inline(always)]

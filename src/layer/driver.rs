@@ -17,7 +17,7 @@ use crate::kernels::readout::{self, Row, Writers};
 use crate::kernels::{BLOCK, Comparison, Energy, Patch, Placements, Readout, Response, Room, scan};
 use crate::map::MapView;
 use crate::memory::Arena;
-use crate::simd::Backend;
+use crate::simd::{Backend, CHIP};
 use crate::templates::Bank;
 
 /// Takes rows of the output, their first channel, and the responses for them.
@@ -161,7 +161,8 @@ pub(super) fn run<C: Coefficient>(
     let down = first.line_stride.saturating_mul(if sizes.rows == 1 { 1 } else { sizes.stride });
     let across = sizes.padded.channels * if sizes.columns == 1 { 1 } else { sizes.stride };
     let placements = Placements::new(first, (sizes.rows, down), (sizes.columns, across));
-    let energies = arena.take::<Energy>(sizes.energies / 4);
+    let read = CHIP || comparison.singles_take_energies || sizes.bank.in_blocks() > 0;
+    let energies = arena.take::<Energy>(if read { sizes.energies / 4 } else { 0 });
     comparison.find_energies(
         backend,
         &placements,

@@ -1,4 +1,4 @@
-//! AVX2 with FMA: 8 lanes and 16 registers.
+//! AVX2 with FMA, with or without AVX-VNNI: 8 lanes and 16 registers.
 
 use core::arch::x86_64::*;
 
@@ -6,42 +6,44 @@ use bytemuck::cast;
 
 use super::Simd;
 use super::lanes::{leading_ones, load_first_by_mask};
-use super::x86::{intrinsics, trampolines};
+use super::x86::{intrinsics, products, trampolines};
 
 cpufeatures::new!(cpuid, "avx2", "fma");
+cpufeatures::new!(vnni_cpuid, "avxvnni");
 
-pub(super) fn detected() -> bool {
-    cpuid::get()
+pub(super) fn detected(vnni: bool) -> bool {
+    cpuid::get() && (!vnni || vnni_cpuid::get())
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Avx2(());
+pub(crate) struct Avx2<const VNNI: bool>(());
 
-impl Avx2 {
+impl<const VNNI: bool> Avx2<VNNI> {
     /// # Safety
-    /// [`detected`] must be true.
+    /// [`detected`] must be true for `VNNI`.
     pub(super) unsafe fn assume_detected() -> Self {
         Self(())
     }
 }
 
-/// Adds the products of the unsigned bytes of `a` with bytes already widened to 16 bits.
-/// `vpmaddubsw` would be shorter, but saturates.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn dot(sum: __m256i, a: __m256i, even: __m256i, odd: __m256i) -> __m256i {
-    let even = _mm256_madd_epi16(_mm256_and_si256(a, _mm256_set1_epi16(0xff)), even);
-    let odd = _mm256_madd_epi16(_mm256_srli_epi16::<8>(a), odd);
-    _mm256_add_epi32(_mm256_add_epi32(sum, even), odd)
-}
-
-impl Simd for Avx2 {
+impl<const VNNI: bool> Simd for Avx2<VNNI> {
     type Vector = __m256i;
     const LANES: usize = 8;
     const REGISTERS: usize = 16;
     const FUSES: bool = true;
+    const PREFERS_SIGNED_DOT: bool = VNNI;
+    const PREFERS_PAIRS: bool = !VNNI;
 
-    trampolines!("avx2,fma");
+    trampolines!("avx2,fma", "avx2,fma,avxvnni");
+    products!(
+        _mm256_dpbusd_avx_epi32,
+        _mm256_dpwssd_avx_epi32,
+        _mm256_madd_epi16,
+        _mm256_maddubs_epi16,
+        _mm256_srli_epi16,
+        _mm256_slli_epi16,
+        _mm256_srai_epi16
+    );
 
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> __m256i {
@@ -125,13 +127,7 @@ impl Simd for Avx2 {
         narrow_u16(a, b) = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(a, b));
         min_u8(a, b) = _mm256_min_epu8(a, b);
         max_u8(a, b) = _mm256_max_epu8(a, b);
-        dot_u8(sum, a, b) = dot(sum, a, _mm256_and_si256(b, _mm256_set1_epi16(0xff)), _mm256_srli_epi16::<8>(b));
-        dot_i8(sum, a, b) = dot(sum, a, _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(b)), _mm256_srai_epi16::<8>(b));
-        // Two such products cannot saturate 16 bits.
-        dot_u7(sum, a, b) = _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)));
-        sum_u8(sum, a) = {
-            let pairs = _mm256_maddubs_epi16(a, _mm256_set1_epi8(1));
-            _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
-        };
+        add_i16(a, b) = _mm256_add_epi16(a, b);
+        sub_i16(a, b) = _mm256_sub_epi16(a, b);
     }
 }

@@ -1,24 +1,26 @@
-//! AVX-512 with VNNI: 16 lanes and 32 registers.
+//! AVX-512, with or without VNNI: 16 lanes and 32 registers.
 
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
 use super::Simd;
-use super::x86::{intrinsics, trampolines};
+use super::x86::{intrinsics, products, trampolines};
 
-cpufeatures::new!(cpuid, "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "bmi2");
+cpufeatures::new!(cpuid, "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi2");
+cpufeatures::new!(vnni_cpuid, "avx512vnni");
 
-pub(super) fn detected() -> bool {
-    cpuid::get()
+pub(super) fn detected(vnni: bool) -> bool {
+    // Without VNNI, some kernels are AVX2's.
+    cpuid::get() && super::avx2::detected(false) && (!vnni || vnni_cpuid::get())
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Avx512(());
+pub(crate) struct Avx512<const VNNI: bool>(());
 
-impl Avx512 {
+impl<const VNNI: bool> Avx512<VNNI> {
     /// # Safety
-    /// [`detected`] must be true.
+    /// [`detected`] must be true for `VNNI`.
     pub(super) unsafe fn assume_detected() -> Self {
         Self(())
     }
@@ -31,14 +33,27 @@ impl Avx512 {
     }
 }
 
-impl Simd for Avx512 {
+impl<const VNNI: bool> Simd for Avx512<VNNI> {
     type Vector = __m512i;
     const LANES: usize = 16;
     const REGISTERS: usize = 32;
     const FUSES: bool = true;
-    const PREFERS_SIGNED_DOT: bool = true;
+    const PREFERS_SIGNED_DOT: bool = VNNI;
+    const PREFERS_PAIRS: bool = !VNNI;
 
-    trampolines!("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,bmi2");
+    trampolines!(
+        "avx512f,avx512bw,avx512dq,avx512vl,bmi2",
+        "avx512f,avx512bw,avx512dq,avx512vl,bmi2,avx512vnni"
+    );
+    products!(
+        _mm512_dpbusd_epi32,
+        _mm512_dpwssd_epi32,
+        _mm512_madd_epi16,
+        _mm512_maddubs_epi16,
+        _mm512_srli_epi16,
+        _mm512_slli_epi16,
+        _mm512_srai_epi16
+    );
 
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> __m512i {
@@ -128,13 +143,7 @@ impl Simd for Avx512 {
         narrow_u16(a, b) = _mm512_permutexvar_epi64(cast([0, 2, 4, 6, 1, 3, 5, 7i64]), _mm512_packus_epi16(a, b));
         min_u8(a, b) = _mm512_min_epu8(a, b);
         max_u8(a, b) = _mm512_max_epu8(a, b);
-        dot_i8(sum, a, b) = _mm512_dpbusd_epi32(sum, a, b);
-        sum_u8(sum, a) = _mm512_dpbusd_epi32(sum, a, _mm512_set1_epi8(1));
-        // a * b = a * (b - 128) - a * -128
-        dot_u8(sum, a, b) = {
-            let flip = _mm512_set1_epi8(-128);
-            let biased = _mm512_dpbusd_epi32(sum, a, _mm512_xor_si512(b, flip));
-            _mm512_sub_epi32(biased, _mm512_dpbusd_epi32(_mm512_setzero_si512(), a, flip))
-        };
+        add_i16(a, b) = _mm512_add_epi16(a, b);
+        sub_i16(a, b) = _mm512_sub_epi16(a, b);
     }
 }

@@ -33,8 +33,8 @@ impl Response {
 /// An instruction set. A value of the type proves that the CPU has it.
 ///
 /// A vector is untyped 32-bit lanes, as a register is: each operation's suffix says whether it
-/// reads a lane as an `f32`, an `i32`, two `u16` or four `u8`. Integer arithmetic wraps. Every operation but
-/// [`Simd::mul_add_f32`] and [`Simd::rough_sqrt_f32`] gives the same bits on every backend.
+/// reads a lane as an `f32`, an `i32`, two `u16` or `i16`, or four `u8`. Integer arithmetic wraps. Every
+/// operation but [`Simd::mul_add_f32`] and [`Simd::rough_sqrt_f32`] gives the same bits on every backend.
 pub(crate) trait Simd: Copy {
     type Vector: Copy + bytemuck::Zeroable;
     const LANES: usize;
@@ -45,6 +45,9 @@ pub(crate) trait Simd: Copy {
     const FUSES: bool = false;
     /// Whether [`Simd::dot_i8`] is one instruction where [`Simd::dot_u8`] is several.
     const PREFERS_SIGNED_DOT: bool = false;
+    /// Whether [`Simd::pair_products`] is one instruction where [`Simd::dot_i8`] is several.
+    #[cfg_attr(not(feature = "std"), expect(dead_code))]
+    const PREFERS_PAIRS: bool = false;
 
     /// Runs `kernel` in a function of its own that is compiled for this instruction set.
     /// The closure and all that it calls must be `#[inline(always)]`.
@@ -140,11 +143,43 @@ pub(crate) trait Simd: Copy {
     /// As [`Simd::dot_u8`], for bytes up to 127.
     #[inline(always)]
     fn dot_u7(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector {
-        if const { Self::PREFERS_SIGNED_DOT } {
-            self.dot_i8(sum, a, b)
-        } else {
-            self.dot_u8(sum, a, b)
-        }
+        self.dot_u8(sum, a, b)
+    }
+
+    /// In each `i16`, the sum of its two products of unsigned bytes in `a` and signed ones in `b`,
+    /// which must fit.
+    #[cfg_attr(not(feature = "std"), expect(dead_code))]
+    #[inline(always)]
+    fn pair_products(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        let low = self.and(a, self.splat(0xffff));
+        let (low, high) =
+            (self.dot_i8(self.zero(), low, b), self.dot_i8(self.zero(), self.xor(a, low), b));
+        self.xor(self.and(low, self.splat(0xffff)), self.shl_i32(high, 16))
+    }
+
+    #[cfg_attr(not(feature = "std"), expect(dead_code))]
+    #[inline(always)]
+    fn add_i16(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        // Takes back what the low half carried into the high one.
+        let sum = self.add_i32(a, b);
+        self.sub_i32(sum, self.and(self.xor(sum, self.xor(a, b)), self.splat(1 << 16)))
+    }
+
+    #[inline(always)]
+    fn sub_i16(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        let difference = self.sub_i32(a, b);
+        self.add_i32(
+            difference,
+            self.and(self.xor(difference, self.xor(a, b)), self.splat(1 << 16)),
+        )
+    }
+
+    /// Adds to each lane of `sum` the two products of its `i16` in `a` and `b`.
+    #[inline(always)]
+    fn dot_i16(self, sum: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        let low = self
+            .mul_i32(self.shr_i32(self.shl_i32(a, 16), 16), self.shr_i32(self.shl_i32(b, 16), 16));
+        self.add_i32(self.add_i32(sum, low), self.mul_i32(self.shr_i32(a, 16), self.shr_i32(b, 16)))
     }
 
     /// The two words in turn, in all lanes.

@@ -21,7 +21,7 @@ mod windows;
 mod x86;
 
 pub use backend::Backend;
-pub(crate) use backend::{Token, dispatch};
+pub(crate) use backend::{Copies, Token, dispatch};
 pub(crate) use lanes::{MAX_LANES, Response, Simd, copy_short};
 pub(crate) use lattice::{Axis, Lattice, LatticeMut};
 pub(crate) use unrolled::Unrolled;

@@ -1,39 +1,53 @@
-//! What NEON does better than `wide` can say, with and without the dot-product extension.
+//! What NEON does better than `wide` can say, with and without the dot-product extensions.
 
 use core::arch::aarch64::*;
 
 use bytemuck::cast;
 use wide::i32x4;
 
-pub(super) fn has_dotprod() -> bool {
+/// Whether the CPU has the dot-product extension, and `i8mm` if that is asked for.
+pub(super) fn detected(i8mm: bool) -> bool {
     #[cfg(any(target_os = "linux", target_os = "android"))]
-    {
+    let has = {
         const HWCAP_ASIMDDP: libc::c_ulong = 1 << 20;
+        const HWCAP2_I8MM: libc::c_ulong = 1 << 13;
         // SAFETY: it only reads what the kernel told the process at its start.
-        unsafe { libc::getauxval(libc::AT_HWCAP) & HWCAP_ASIMDDP != 0 }
-    }
-    #[cfg(not(any(target_os = "linux", target_os = "android")))]
-    {
-        #[cfg(feature = "std")]
-        return std::arch::is_aarch64_feature_detected!("dotprod");
-        #[cfg(not(feature = "std"))]
-        return cfg!(target_feature = "dotprod");
-    }
+        let [first, second] =
+            [libc::AT_HWCAP, libc::AT_HWCAP2].map(|kind| unsafe { libc::getauxval(kind) });
+        [first & HWCAP_ASIMDDP != 0, second & HWCAP2_I8MM != 0]
+    };
+    #[cfg(all(not(any(target_os = "linux", target_os = "android")), feature = "std"))]
+    let has = [
+        std::arch::is_aarch64_feature_detected!("dotprod"),
+        std::arch::is_aarch64_feature_detected!("i8mm"),
+    ];
+    #[cfg(not(any(target_os = "linux", target_os = "android", feature = "std")))]
+    let has = [cfg!(target_feature = "dotprod"), cfg!(target_feature = "i8mm")];
+    has[0] && (!i8mm || has[1])
 }
 
-/// Its intrinsic is not stable.
-#[inline]
-#[target_feature(enable = "dotprod")]
-fn udot(mut sum: uint32x4_t, a: uint8x16_t, b: uint8x16_t) -> uint32x4_t {
-    // SAFETY: this function has the instruction, which touches no memory.
-    unsafe {
-        core::arch::asm!(
-            "udot {:v}.4s, {:v}.16b, {:v}.16b",
-            inout(vreg) sum, in(vreg) a, in(vreg) b,
-            options(pure, nomem, nostack, preserves_flags),
-        );
-    }
-    sum
+/// Their intrinsics are not stable.
+macro_rules! dot_products {
+    ($($name:ident in $feature:literal;)*) => {$(
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn $name(mut sum: uint32x4_t, a: uint8x16_t, b: uint8x16_t) -> uint32x4_t {
+            // SAFETY: this function has the instruction, which touches no memory.
+            unsafe {
+                core::arch::asm!(
+                    concat!(stringify!($name), " {:v}.4s, {:v}.16b, {:v}.16b"),
+                    inout(vreg) sum, in(vreg) a, in(vreg) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            sum
+        }
+    )*};
+}
+
+dot_products! {
+    udot in "dotprod";
+    usdot in "i8mm";
 }
 
 /// The even and the odd bytes, each widened to 16 bits.
@@ -59,13 +73,19 @@ pub(super) unsafe fn dot_u8<const DOTPROD: bool>(sum: i32x4, a: i32x4, b: i32x4)
 }
 
 /// # Safety
-/// As [`dot_u8`].
+/// As [`dot_u8`], and the same for `I8MM`.
 #[inline(always)]
-pub(super) unsafe fn dot_i8<const DOTPROD: bool>(sum: i32x4, a: i32x4, b: i32x4) -> i32x4 {
+pub(super) unsafe fn dot_i8<const DOTPROD: bool, const I8MM: bool>(
+    sum: i32x4,
+    a: i32x4,
+    b: i32x4,
+) -> i32x4 {
     // SAFETY: as in `dot_u8`.
     unsafe {
-        if DOTPROD {
-            // Mixed signs need a later extension, so `b` is raised by 128. A tile shares the excess.
+        if I8MM {
+            return cast(usdot(cast(sum), cast(a), cast(b)));
+        } else if DOTPROD {
+            // Both are unsigned here, so `b` is raised by 128. A tile shares the excess.
             let raise = vdupq_n_u8(0x80);
             let excess = udot(vdupq_n_u32(0), cast(a), raise);
             return cast(vsubq_u32(udot(cast(sum), cast(a), veorq_u8(cast(b), raise)), excess));

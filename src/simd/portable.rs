@@ -7,18 +7,20 @@ use super::Simd;
 #[cfg(neon_backend)]
 use super::neon;
 
-/// With `DOTPROD`, it also has AArch64's dot-product extension.
+const WASM: bool = cfg!(target_arch = "wasm32");
+
+/// With `DOTPROD`, it also has AArch64's dot-product extension, and with `I8MM` that for mixed signs too.
 #[derive(Clone, Copy)]
-pub(crate) struct Portable<const DOTPROD: bool = false>(());
+pub(crate) struct Portable<const DOTPROD: bool = false, const I8MM: bool = false>(());
 
 impl Portable {
     pub(super) const ALWAYS: Self = Self(());
 }
 
 #[cfg(neon_backend)]
-impl Portable<true> {
+impl<const I8MM: bool> Portable<true, I8MM> {
     /// # Safety
-    /// [`neon::has_dotprod`] must be true.
+    /// [`neon::detected`] must be true for `I8MM`.
     pub(super) unsafe fn assume_detected() -> Self {
         Self(())
     }
@@ -56,7 +58,7 @@ fn dot(sum: i32x4, a: [i16x8; 2], b: [i16x8; 2]) -> i32x4 {
     sum + a[0].dot(b[0]) + a[1].dot(b[1])
 }
 
-impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
+impl<const DOTPROD: bool, const I8MM: bool> Simd for Portable<DOTPROD, I8MM> {
     type Vector = i32x4;
     const LANES: usize = 4;
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 32 } else { 16 };
@@ -79,8 +81,21 @@ impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
         fn extended<R>(kernel: impl FnOnce() -> R) -> R {
             kernel()
         }
-        // SAFETY: `self` proves the extension.
-        if const { DOTPROD } { unsafe { extended(kernel) } } else { plain(kernel) }
+        #[inline(never)]
+        #[target_feature(enable = "dotprod,i8mm")]
+        fn with_i8mm<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: `self` proves the extensions.
+        unsafe {
+            if const { I8MM } {
+                with_i8mm(kernel)
+            } else if const { DOTPROD } {
+                extended(kernel)
+            } else {
+                plain(kernel)
+            }
+        }
     }
 
     #[inline(always)]
@@ -136,9 +151,10 @@ impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
         mul_f32(a, b) = a * b;
         div_f32(a, b) = a / b;
         mul_add_f32(a, b, c) = a.mul_add(b, c);
-        // NEON's own min and max order the two zeros, which x86's do not.
-        min_f32(a, b) = if cfg!(target_arch = "aarch64") { a.simd_lt(b).select(a, b) } else { a.fast_min(b) };
-        max_f32(a, b) = if cfg!(target_arch = "aarch64") { a.simd_gt(b).select(a, b) } else { a.fast_max(b) };
+        // NEON's own min and max order the two zeros, which x86's do not. Of equal or unordered
+        // operands, x86 keeps the second, and wasm's `pmin` and `pmax` the first.
+        min_f32(a, b) = if cfg!(target_arch = "aarch64") { a.simd_lt(b).select(a, b) } else if WASM { b.fast_min(a) } else { a.fast_min(b) };
+        max_f32(a, b) = if cfg!(target_arch = "aarch64") { a.simd_gt(b).select(a, b) } else if WASM { b.fast_max(a) } else { a.fast_max(b) };
         sqrt_f32(a) = a.sqrt();
         f32_to_i32(a) = a.fast_trunc_int();
     }
@@ -160,7 +176,7 @@ impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
         // SAFETY: `self` proves the extension.
         dot_u8(sum, a, b) = unsafe { neon::dot_u8::<DOTPROD>(sum, a, b) };
         // SAFETY: as above.
-        dot_i8(sum, a, b) = unsafe { neon::dot_i8::<DOTPROD>(sum, a, b) };
+        dot_i8(sum, a, b) = unsafe { neon::dot_i8::<DOTPROD, I8MM>(sum, a, b) };
         // SAFETY: as above.
         sum_u8(sum, a) = unsafe { neon::sum_u8::<DOTPROD>(sum, a) };
         abs_diff_u8(a, b) = neon::abs_diff_u8(a, b);
@@ -179,6 +195,12 @@ impl<const DOTPROD: bool> Simd for Portable<DOTPROD> {
     lanewise! { u16x8:
         mul_high_u16(a, b) = a.mul_keep_high(b);
         narrow_u16(a, b) = u8x16::narrow_i16x8(cast(a), cast(b));
+    }
+
+    lanewise! { i16x8:
+        add_i16(a, b) = a + b;
+        sub_i16(a, b) = a - b;
+        dot_i16(sum, a, b) = cast::<_, i32x4>(sum) + a.dot(b);
     }
 
     lanewise! { u8x16:

@@ -203,3 +203,51 @@ fn stores_of_megabytes_give_the_same_neighbours() {
     with::<u8>(5_500, 783, L2.into());
     with::<u8>(33_000, 129, LInf.into());
 }
+
+/// Batches this large are screened on a coarse grid, which some of these data defeat.
+#[test]
+fn a_coarse_grid_loses_no_neighbour() {
+    fn as_one_by_one<T: Pixel>(features: &[T], queries: &[T], len: usize) {
+        let (labels, metric) = (vec![(); features.len() / len], Lp::from(L2));
+        let examples = Examples::new(features, len, &labels).unwrap();
+        // Shared among threads, the batch would be too small.
+        let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let alone =
+            queries.chunks(len).map(|query| Ok(examples.nearest(query, metric)?.unwrap().index));
+        let mut expected = None;
+        on_every_backend(|| {
+            let alone: &Result<Vec<_>> = expected.get_or_insert_with(|| alone.clone().collect());
+            let batch = one_thread.install(|| examples.nearest_batch(queries, metric));
+            assert_eq!(
+                batch.map(|all| all.iter().flatten().map(|found| found.index).collect()),
+                *alone
+            );
+        });
+    }
+    for kind in 0..6 {
+        let random = &mut Random::new(kind as u64);
+        // Bytes need a larger batch.
+        let [count, queries] = if kind == 5 { [4100, 65] } else { [2048 + 9 * kind, 48 + kind] };
+        let len = 128 + 3 * kind;
+        let [mut features, mut queries] =
+            [count, queries].map(|count| vectors::<f32>(count * len, 100_000, random));
+        match kind {
+            // Near copies, which only their exact distances tell apart.
+            0 => (len..features.len()).for_each(|at| {
+                if at / len % 4 > 0 {
+                    features[at] = features[at - len] + 1e-4 * random.normal()
+                }
+            }),
+            1 => queries[0] = 200.0,
+            2 => features.iter_mut().for_each(|x| *x = 3.0 * *x - 1.0),
+            3 => features.iter_mut().chain(&mut queries).for_each(|x| *x = 1e4 + *x * 0.1),
+            4 => features[random.below(count * len)] = [f32::NAN, f32::INFINITY][random.below(2)],
+            _ => {
+                let [features, queries] = [&features, &queries]
+                    .map(|all| all.iter().map(|x| (x * 255.0) as u8).collect::<Vec<_>>());
+                return as_one_by_one(&features, &queries, len);
+            }
+        }
+        as_one_by_one(&features, &queries, len);
+    }
+}

@@ -38,7 +38,7 @@ use enter;
 /// Compares the templates of `blocks` with every placement.
 #[inline(never)]
 pub fn blocks<T: Term>(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
-    dispatch!(job.backend, bare s => blocks_on::<_, T>(s, job, blocks, responses))
+    dispatch!(job.backend, T::BLOCK_COPIES, bare s => blocks_on::<_, T>(s, job, blocks, responses))
 }
 
 #[inline(always)]
@@ -58,10 +58,16 @@ fn blocks_on<S: Simd, T: Term>(s: S, job: &Job, blocks: &Blocks, responses: &mut
     }
 }
 
+/// As [`blocks`], always with lanes across the templates.
+#[inline(never)]
+pub fn whole_blocks<T: Term>(job: &Job, blocks: &Blocks, responses: &mut [u32]) {
+    dispatch!(job.backend, T::BLOCK_COPIES, bare s => templates::run::<_, T>(s, job, blocks, false, responses))
+}
+
 /// Compares each pose of one template with every placement.
 #[inline(never)]
 pub fn single<T: Term>(job: &Job, template: &Single, responses: &mut [u32]) {
-    dispatch!(job.backend, bare s => single_on::<_, T>(s, job, template, responses))
+    dispatch!(job.backend, T::COPIES, bare s => single_on::<_, T>(s, job, template, responses))
 }
 
 #[inline(always)]
@@ -124,7 +130,7 @@ fn in_turn(job: &Job, template: &Single, means: &Means, responses: &mut [u32], r
 /// As [`single`] for a query among vectors of its length. It may fill `responses` to a whole block.
 #[inline(never)]
 pub fn screen<T: Term>(job: &Job, query: &Single, responses: &mut [u32]) {
-    dispatch!(job.backend, bare s => screen_on::<_, T>(s, job, query, responses))
+    dispatch!(job.backend, T::COPIES, bare s => screen_on::<_, T>(s, job, query, responses))
 }
 
 #[inline(always)]

@@ -51,7 +51,9 @@ pub fn run<S: Simd, T: Term>(
         // A tile, of placements by vectors, is as large as leaves registers for its operands.
         lane += if const { !matches!(T::COST, Cost::Light) } {
             pass.cover::<S, T, 4, 1, false>(s)
-        } else if const { S::LANES == BLOCK && Means::of::<S, T>().together > 1 } && paired {
+        } else if const { S::LANES == BLOCK && Means::of::<S, T>().together > 1 && !T::SUMS_TEMPLATE }
+            && paired
+        {
             pass.cover::<S, T, 8, 1, true>(s)
         } else if const { S::LANES >= 8 } && blocks.count - lane <= S::LANES {
             pass.cover::<S, T, 8, 1, false>(s)
@@ -61,7 +63,8 @@ pub fn run<S: Simd, T: Term>(
             pass.cover::<S, T, 1, 4, false>(s)
         } else if const { S::REGISTERS > 16 } {
             pass.cover::<S, T, 4, 4, false>(s)
-        } else if const { T::ELEMENT_BYTES == 1 || T::HOLDS_CONSTANTS } {
+        } else if const { (T::ELEMENT_BYTES == 1 && !S::PREFERS_SIGNED_DOT) || T::HOLDS_CONSTANTS }
+        {
             pass.cover::<S, T, 4, 2, false>(s)
         } else {
             pass.cover::<S, T, 6, 2, false>(s)
@@ -139,6 +142,18 @@ impl Pass<'_> {
             energies = &job.energies[places];
             for vector in 0..VECTORS {
                 headers[vector] = s.load_words(&block[vector * vectors.1..]);
+            }
+        }
+        if const { T::SUMS_TEMPLATE } {
+            let mut steps =
+                Lattice::new(steps, [(piece.lines * piece.steps, BLOCK), vectors], S::LANES);
+            headers = Zeroable::zeroed();
+            while steps.left(0) > 0 {
+                let step = steps.take(0);
+                for vector in 0..VECTORS {
+                    let sum = s.sum_u8(s.zero(), s.load_words(step.at([0, vector])));
+                    headers[vector] = s.add_i32(headers[vector], sum);
+                }
             }
         }
 

@@ -6,8 +6,8 @@
 use super::floats::OfDifference;
 use super::{Cost, Join, Sum, Term};
 use crate::kernels::job::Parameters;
-use crate::simd::Simd;
 use crate::simd::chip::ByteSum;
+use crate::simd::{Copies, Simd};
 
 const SIGN_BITS: u32 = 0x8080_8080;
 
@@ -34,6 +34,7 @@ macro_rules! masks_bytes {
 pub struct ByteAbsolute<const MASKED: bool>;
 
 impl<const MASKED: bool> Term for ByteAbsolute<MASKED> {
+    const COPIES: Copies = Copies::Dots;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = if MASKED { Cost::Medium } else { Cost::Light };
     const BYTE_SUM: Option<ByteSum> = if MASKED { None } else { Some(ByteSum::Absolute) };
@@ -99,6 +100,7 @@ pub struct ByteSquare<
 impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
     for ByteSquare<MASKED, OF_PIXELS, FOR_EXPANSION>
 {
+    const COPIES: Copies = Copies::Dots;
     const JOIN: Join = Join::AddIntegers;
     const COST: Cost = Cost::Medium;
     const READS_TEMPLATE: bool = !OF_PIXELS;
@@ -145,6 +147,8 @@ impl<const MASKED: bool, const OF_PIXELS: bool, const FOR_EXPANSION: bool> Term
 pub struct ExpandedSquare<const COMPLETED: bool = true>;
 
 impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
+    const COPIES: Copies = Copies::Dots;
+    const BLOCK_COPIES: Copies = Copies::All;
     const STACKS_IN: Option<usize> = if COMPLETED { None } else { Some(16) };
     const ELEMENT_BYTES: usize = 1;
     const JOIN: Join = Join::AddIntegers;
@@ -170,16 +174,62 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
             [s.dot_u8(sum[0], pixels, template), sum[1]]
         }
     }
+}
+
+/// `|difference|` as `pixel + template - 2 * min(pixel, template)`, which halves the work of a step.
+#[derive(Clone, Copy)]
+pub struct ExpandedAbsolute;
+
+impl Term for ExpandedAbsolute {
+    const COPIES: Copies = Copies::Dots;
+    const ELEMENT_BYTES: usize = 1;
+    const JOIN: Join = Join::AddIntegers;
+    const COST: Cost = Cost::Light;
+    const EXPANDED: bool = true;
+    const SUMS_TEMPLATE: bool = true;
+
+    fn new(_: &Parameters) -> Self {
+        Self
+    }
 
     #[cfg_attr(optimised, inline(always))]
-    fn expand<S: Simd>(
+    fn add<S: Simd>(
         self,
         s: S,
-        products: S::Vector,
-        header: S::Vector,
-        energy: S::Vector,
-    ) -> S::Vector {
-        s.sub_i32(s.add_i32(header, energy), s.add_i32(products, products))
+        sum: Sum<S>,
+        pixels: S::Vector,
+        template: S::Vector,
+        _: S::Vector,
+    ) -> Sum<S> {
+        [s.sum_u8(sum[0], s.min_u8(pixels, template)), sum[1]]
+    }
+}
+
+/// `pixel`: the energy that [`ExpandedAbsolute`] needs.
+#[derive(Clone, Copy)]
+pub struct ByteTotal;
+
+impl Term for ByteTotal {
+    const COPIES: Copies = Copies::Dots;
+    const ELEMENT_BYTES: usize = 1;
+    const JOIN: Join = Join::AddIntegers;
+    const COST: Cost = Cost::Light;
+    const READS_TEMPLATE: bool = false;
+
+    fn new(_: &Parameters) -> Self {
+        Self
+    }
+
+    #[cfg_attr(optimised, inline(always))]
+    fn add<S: Simd>(
+        self,
+        s: S,
+        sum: Sum<S>,
+        pixels: S::Vector,
+        _: S::Vector,
+        mask: S::Vector,
+    ) -> Sum<S> {
+        [s.sum_u8(sum[0], s.and(pixels, mask)), sum[1]]
     }
 }
 
@@ -188,6 +238,8 @@ impl<const COMPLETED: bool> Term for ExpandedSquare<COMPLETED> {
 pub struct ByteProduct;
 
 impl Term for ByteProduct {
+    const COPIES: Copies = Copies::Dots;
+    const BLOCK_COPIES: Copies = Copies::All;
     const RUNS: bool = true;
     const STACKS_IN: Option<usize> = Some(16);
     const ELEMENT_BYTES: usize = 1;

@@ -3,12 +3,15 @@
 mod bytes;
 mod floats;
 
-pub use bytes::{ByteAbsolute, ByteLargest, ByteProduct, ByteSquare, ExpandedSquare, Widened};
+pub use bytes::{
+    ByteAbsolute, ByteLargest, ByteProduct, ByteSquare, ByteTotal, ExpandedAbsolute,
+    ExpandedSquare, Widened,
+};
 pub use floats::{AnyPower, Largest, Multiply, Power, Product};
 
 use super::job::Parameters;
-use crate::simd::Simd;
 use crate::simd::chip::ByteSum;
+use crate::simd::{Copies, Simd};
 
 /// An accumulator. Most terms use only the first vector, and the second compiles away.
 pub type Sum<S> = [<S as Simd>::Vector; 2];
@@ -43,6 +46,9 @@ pub trait Term: Copy {
     const ELEMENT_BYTES: usize;
     const JOIN: Join;
     const COST: Cost;
+    /// The backends that have a copy of it; and the same for blocks of templates.
+    const COPIES: Copies = Copies::Plain;
+    const BLOCK_COPIES: Copies = Self::COPIES;
     /// Whether the job may have weights.
     const WEIGHTED: bool = false;
     /// The weight of a step of integers under the uniform measure.
@@ -50,6 +56,8 @@ pub trait Term: Copy {
     const READS_TEMPLATE: bool = true;
     /// Whether [`Term::expand`] must be applied to each response.
     const EXPANDED: bool = false;
+    /// Whether that takes the sum of the template's bytes, in place of its header.
+    const SUMS_TEMPLATE: bool = false;
     /// The registers it takes to share loads between rows, for a step so cheap that this pays.
     const STACKS_IN: Option<usize> = None;
     /// For a plain sum of `f32`, its [`CHAIN`], or twice that if a root follows; else 0.
@@ -119,12 +127,15 @@ pub trait Term: Copy {
     #[cfg_attr(optimised, inline(always))]
     fn expand<S: Simd>(
         self,
-        _s: S,
+        s: S,
         response: S::Vector,
-        _header: S::Vector,
-        _energy: S::Vector,
+        header: S::Vector,
+        energy: S::Vector,
     ) -> S::Vector {
-        response
+        if const { !Self::EXPANDED } {
+            return response;
+        }
+        s.sub_i32(s.add_i32(header, energy), s.add_i32(response, response))
     }
 }
 

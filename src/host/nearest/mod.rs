@@ -1,6 +1,8 @@
 //! Nearest neighbours of many queries at once: the queries are a kernel's templates, and the examples
 //! its placements.
 
+mod coarse;
+
 use std::vec;
 use std::vec::Vec;
 
@@ -18,6 +20,7 @@ use crate::templates::BankShape;
 
 /// Queries that share a pass over the examples, and those of them that one call of a kernel takes.
 const MOST_QUERIES: usize = 256;
+const MOST_COARSE_QUERIES: usize = 512;
 const GROUP: usize = 2 * BLOCK;
 /// Examples whose responses are sifted together.
 const RUN: usize = Sieve::MOST_ROWS;
@@ -25,6 +28,9 @@ const RUN: usize = Sieve::MOST_ROWS;
 const CACHED: usize = 1 << 19;
 /// Steps of work that are worth waking another thread for.
 const LEAST_SHARE: usize = 1 << 19;
+
+/// A query's least rank so far, and the example that has it.
+type Best = (u64, usize);
 
 impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
     /// [`nearest`](Self::nearest) for each of `queries`, which lie back to back, on rayon's threads.
@@ -53,7 +59,11 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
         );
         // More queries save trips to memory, but long ones would crowd a small store out of the cache.
         let crowded = size_of_val(self.features()) < CACHED && self.steps() > 64;
-        let most = if crowded { 2 * GROUP } else { MOST_QUERIES };
+        let most = match () {
+            _ if coarse::pays(self, &metric, count) => MOST_COARSE_QUERIES,
+            _ if crowded => 2 * GROUP,
+            _ => MOST_QUERIES,
+        };
         let together = count
             .div_ceil(rayon::current_num_threads())
             .max(least)
@@ -66,7 +76,22 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
             queries.zip(nearest.chunks_mut(together)).try_for_each(|(queries, nearest)| {
                 let screen = self.lanes_pay(nearest.len()).then(|| Screen::new(self, &metric));
                 if let Some(screen) = screen.flatten() {
-                    return self.nearest_in_lanes(&screen, queries, nearest);
+                    queries.view().magnitude(screen.backend)?;
+                    let (mut best, mut done) = (vec![(u64::MAX, 0); nearest.len()], 0);
+                    if coarse::pays(self, &metric, best.len()) {
+                        done = coarse::search(self, &screen, queries, &mut best)?;
+                    }
+                    if done < self.labels().len() {
+                        for (queries, best) in
+                            queries.chunks(MOST_QUERIES * len).zip(best.chunks_mut(MOST_QUERIES))
+                        {
+                            self.search_in_lanes(&screen, queries, done, best)?;
+                        }
+                    }
+                    for (nearest, (rank, index)) in nearest.iter_mut().zip(best) {
+                        *nearest = Some(self.neighbour(index, screen.separation(rank)));
+                    }
+                    return Ok(());
                 }
                 queries.chunks_exact(len).zip(nearest).try_for_each(|(query, nearest)| {
                     self.nearest(query, metric).map(|found| *nearest = found)
@@ -95,17 +120,18 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
             && self.dimensions() <= BankShape::MAX_WINDOW
     }
 
-    fn nearest_in_lanes(
+    /// Improves `best` by the examples from `start` on.
+    fn search_in_lanes(
         &self,
         screen: &Screen<T, impl Metric<T>>,
         queries: &[T],
-        nearest: &mut [Option<Neighbour<'a, L>>],
+        start: usize,
+        best: &mut [Best],
     ) -> Result<()> {
         let (len, count, backend) = (self.dimensions(), self.labels().len(), screen.backend);
-        queries.view().magnitude(backend)?;
         let (comparison, steps) = (&screen.comparison, self.steps());
         let (block_words, depth) = (BLOCK * (1 + steps), RUN.min(count) * GROUP);
-        let words = nearest.len().div_ceil(BLOCK) * block_words;
+        let words = best.len().div_ceil(BLOCK) * block_words;
         let bytes = room_for(&[4 * words, 4 * depth, 12 * depth]);
         let mut memory = zeroed(bytes)?;
         let mut arena = Arena::memory(&mut memory, bytes)?;
@@ -114,11 +140,10 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
         Templates::pack(backend, queries, len, bank);
         let sieve =
             |block: &[_]| Sieve::new(Lanes::Queries(block.len()), Margin::of(&comparison.readout));
-        let mut sieves: Vec<_> = nearest.chunks(BLOCK).map(sieve).collect();
+        let mut sieves: Vec<_> = best.chunks(BLOCK).map(sieve).collect();
 
-        // Each query's least rank so far, and the example that has it.
-        let (mut best, mut energies) = (vec![(u64::MAX, 0); nearest.len()], [Response::ZERO; RUN]);
-        for first in (0..count).step_by(RUN) {
+        let mut energies = [Response::ZERO; RUN];
+        for first in (start..count).step_by(RUN) {
             let (rows, mut examples, mut padded) =
                 (RUN.min(count - first), &self.features()[first * len..], None);
             // The kernel reads whole words, which the last examples of bytes may not have.
@@ -127,8 +152,8 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
             }
             let examples = Placements::vectors(examples, rows, len);
             comparison.find_energies(backend, &examples, &mut energies, &mut []);
-            for group in (0..nearest.len()).step_by(GROUP) {
-                let count = GROUP.min(nearest.len() - group);
+            for group in (0..best.len()).step_by(GROUP) {
+                let count = GROUP.min(best.len() - group);
                 let templates =
                     Templates::blocks(&bank[group / BLOCK * block_words..], steps, count);
                 comparison.compare(
@@ -149,9 +174,6 @@ impl<'a, T: Pixel, L: Sync> Examples<'a, T, L> {
                     }
                 }
             }
-        }
-        for (nearest, (rank, index)) in nearest.iter_mut().zip(best) {
-            *nearest = Some(self.neighbour(index, screen.separation(rank)));
         }
         Ok(())
     }

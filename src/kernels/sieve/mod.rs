@@ -9,6 +9,9 @@
 //!
 //! Loop orders round differently, so a response can only rule an example out, by that margin.
 
+#[cfg(feature = "std")]
+pub mod coarse;
+
 use bytemuck::{must_cast_slice, must_cast_slice_mut};
 
 use super::job::BLOCK;
@@ -193,7 +196,7 @@ impl Sieve {
 }
 
 #[inline(always)]
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

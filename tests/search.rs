@@ -175,6 +175,52 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(cases(12))]
+
+    /// A frame that is large enough for a transform to pay, and a template from elsewhere.
+    #[test]
+    fn screening_changes_no_answer(seed: u64, size in any_shape(33..72), correlates: bool, count in 1..3usize, most in 1..9usize, overlap in prop_oneof![Just(0), 0..=100u8]) {
+        let (random, measure) = (&mut Random::new(seed), if correlates { Measure::Correlation } else { Measure::L2 });
+        let buffer = scene(Shape::new(size.height + 60 + random.below(60), size.width + 90 + random.below(90), size.channels), random);
+        let frame = buffer.view().crop(1, 3, buffer.shape().height - 1, buffer.shape().width - 3).unwrap();
+        let patterns: Vec<_> = (0..count).filter_map(|_| {
+            let (template, mask) = sought(scene(size, random).view(), size, random);
+            Pattern::masked(&template, &mask, measure, storage(size, measure)).ok()
+        }).collect();
+        prop_assume!(!patterns.is_empty());
+        let search = Search::new(&patterns).overlap(overlap);
+        let shapes = vec![size; count];
+        prop_assert!(search.scratch_bytes(frame.shape()).unwrap() <= search::fast_scratch_bytes(frame.shape(), &shapes, measure));
+        let (mut room, mut least) = (vec![Match::default(); most], vec![0; search::scratch_bytes(frame.shape(), &shapes, measure)]);
+        prop_assert_eq!(find(search, frame, most), search.find(&frame, &mut room, &mut least).unwrap());
+    }
+}
+
+#[test]
+fn a_transform_keeps_ties_and_differences_of_one_level() {
+    let random = &mut Random::new(3);
+    // Black and white noise makes the transform's error as large as it gets. The rest is blank.
+    let frame = MapBuf::from_fn(Shape::new(200, 300, 1), |y, x, _| match (y, x) {
+        (_, ..150) => 255 * random.below(2) as u8,
+        (199, 299) => 254,
+        _ => 255,
+    });
+    let frame = frame.unwrap();
+    let mut template = flat(64, 64, 255);
+    *template.as_mut_slice().last_mut().unwrap() = 0;
+    for measure in [Measure::L2, Measure::Correlation] {
+        let patterns = [pattern(&template, measure)];
+        let search = Search::new(&patterns);
+        assert!(search.scratch_bytes(frame.shape()).unwrap() > frame.shape().len());
+        let found = find(search, frame.view(), 4);
+        assert_eq!((found[0].y, found[0].x), (136, 236));
+        let expected =
+            naive_matches(&distance_map(&patterns[0], frame.view()), template.shape(), 0, 4);
+        assert!(found.iter().map(|each| (each.distance, each.y, each.x)).eq(expected));
+    }
+}
+
 fn flat(height: usize, width: usize, level: u8) -> MapBuf<u8> {
     MapBuf::from_fn(Shape::new(height, width, 1), |_, _, _| level).unwrap()
 }

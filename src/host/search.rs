@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::map::AsMap;
 use crate::prepare::Frame;
 use crate::scene::{Finder, Thing};
-use crate::search::{Location, Match, Measure, Part, Pattern, Poses, Search};
+use crate::search::{Location, Match, Measure, Part, Pattern, Poses, Room, Search};
 
 /// The best `most` places of `template` in `frame` that do not overlap, best first.
 ///
@@ -44,7 +44,30 @@ impl Search<'_> {
         most: usize,
     ) -> Result<Vec<Match>> {
         let mut scratch = zeroed(self.scratch_bytes(frame.view().shape())?)?;
-        growing(most, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
+        let mut room = Growing { matches: Vec::new(), most };
+        let count = self.run(frame.view(), &mut room, &mut scratch)?;
+        room.matches.truncate(count);
+        Ok(room.matches)
+    }
+}
+
+struct Growing {
+    matches: Vec<Match>,
+    most: usize,
+}
+
+impl Room for Growing {
+    fn has_place(&mut self, index: usize) -> bool {
+        self.matches.resize(self.most.min(index + 1), Match::default());
+        index < self.most
+    }
+
+    fn matches_mut(&mut self) -> &mut [Match] {
+        &mut self.matches
+    }
+
+    fn matches(&self) -> &[Match] {
+        &self.matches
     }
 }
 
@@ -82,7 +105,8 @@ impl Part<'_> {
         most: usize,
     ) -> Result<Vec<Location>> {
         let mut scratch = zeroed(Self::scratch_bytes(frame.view().shape()))?;
-        growing(most, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
+        let most = most.min(Self::most_locations(frame.view().shape()));
+        filled(most, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
     }
 }
 
@@ -94,25 +118,20 @@ impl<'a> Finder<'a> {
     #[cfg_attr(on_demand, inline)]
     pub fn things(&self, frame: &Frame) -> Result<Vec<Thing<'a>>> {
         let mut scratch = zeroed(self.scratch_bytes_for(frame)?)?;
-        growing(usize::MAX, |room| Ok(self.find(frame, room, &mut scratch)?.len()))
+        filled(self.most_things(frame), |room| Ok(self.find(frame, room, &mut scratch)?.len()))
     }
 }
 
-/// What `fill` puts into a room that grows until some is left, or it holds `most`.
-fn growing<T: Clone + Default>(
+/// What `fill` puts into a room for `most`.
+fn filled<T: Clone + Default>(
     most: usize,
-    mut fill: impl FnMut(&mut [T]) -> Result<usize>,
+    fill: impl FnOnce(&mut [T]) -> Result<usize>,
 ) -> Result<Vec<T>> {
-    const FIRST: usize = 1 << 12;
-    let mut room = Vec::new();
-    loop {
-        room.resize(most.min(FIRST.max(16 * room.len())), T::default());
-        let count = fill(&mut room)?;
-        if count < room.len() || count == most {
-            room.truncate(count);
-            return Ok(room);
-        }
-    }
+    let mut room = alloc::vec![T::default(); most];
+    let count = fill(&mut room)?;
+    room.truncate(count);
+    room.shrink_to_fit();
+    Ok(room)
 }
 
 impl Pattern<'_> {

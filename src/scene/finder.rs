@@ -140,6 +140,12 @@ impl<'a, F: Flash> Finder<'a, F> {
             .map(|bytes| bytes + SLACK)
     }
 
+    /// The most things that this frame can give.
+    pub(crate) fn most_things(&self, frame: &Frame) -> usize {
+        let sites = |axis: usize, length| sites_along(length, self.size[axis] * self.scales[0]);
+        most_peaks([sites(0, frame.height()), sites(1, frame.width())])
+    }
+
     /// The things in a frame, the clearest first, as many as `room` holds.
     ///
     /// # Errors
@@ -151,8 +157,7 @@ impl<'a, F: Flash> Finder<'a, F> {
         scratch: &mut [u8],
     ) -> Result<&'r mut [Thing<'a>]> {
         let mut arena = Arena::scratch(scratch, self.scratch_bytes_for(frame)? - SLACK)?;
-        let sites = |axis: usize, length| sites_along(length, self.size[axis] * self.scales[0]);
-        let peaks = arena.take(most_peaks([sites(0, frame.height()), sites(1, frame.width())]));
+        let peaks = arena.take(self.most_things(frame));
         let scratch = arena.rest();
         let mut count = 0;
         for &[_, presence, x, y, scale] in self.peaks(frame, peaks, scratch)? {

@@ -5,17 +5,19 @@
 //! the zone's best placement. A placement that comes first is the next match, unless an earlier
 //! match suppresses it. So zones that are worse than the last match are never scored.
 
-use super::measure::Measure;
+use core::ops::ControlFlow::{self, Break, Continue};
+
+use super::bound;
+use super::needs::Needs;
 use super::pattern::Pattern;
 use super::queue::{Entry, Queue, Words};
-use super::taken::{self, Link, Match, Taken};
-use super::zone::{COLUMNS, Grid};
-use super::{bound, score};
-use crate::error::{Error, Result, attempt, ensure, within};
+use super::screen::{Costs, Screen, survivors};
+use super::taken::{self, Match, Room, Taken};
+use super::zone::{COLUMNS, Grid, ROWS, Zone};
+use crate::error::{Error, Result, ensure, within};
 use crate::kernels::search::scores::least;
-use crate::layer::expect_sizes;
 use crate::map::{AsMap, MapView, Shape};
-use crate::memory::{Arena, larger, room_for};
+use crate::memory::Arena;
 use crate::simd::Backend;
 
 /// Finds the best places for some patterns: one template, several, or a template's
@@ -46,76 +48,6 @@ pub struct Search<'a> {
     overlap_percent: u8,
 }
 
-/// What a search needs, added up over its patterns.
-#[derive(Clone, Copy)]
-struct Needs {
-    entries: usize,
-    /// The bytes for a zone's scores, and for its bounds.
-    scoring: usize,
-    bounding: usize,
-    /// Why the last pattern that was left out has no placement.
-    misfit: Error,
-}
-
-impl Needs {
-    const NOTHING: Self = Self { entries: 0, scoring: 0, bounding: 0, misfit: Error::Empty };
-
-    const fn and(self, frame: Shape, template: Shape, measure: Measure) -> Result<Self> {
-        let grid = match Grid::new(frame, template) {
-            Ok(grid) => grid,
-            Err(misfit @ Error::DoesNotFit { .. }) => return Ok(Self { misfit, ..self }),
-            Err(error) => return Err(error),
-        };
-        Ok(Self {
-            entries: self.entries.saturating_add(grid.zone_count()),
-            scoring: larger(self.scoring, score::scratch_bytes(grid, measure)),
-            bounding: larger(
-                self.bounding,
-                attempt!(bound::scratch_bytes(grid, template, measure)),
-            ),
-            ..self
-        })
-    }
-
-    /// With room for every placement that masking the template's margin could add.
-    const fn and_any_mask(self, frame: Shape, template: Shape, measure: Measure) -> Result<Self> {
-        let whole = attempt!(self.and(frame, template, measure));
-        if whole.entries == self.entries {
-            return Ok(whole);
-        }
-        let pixel = Shape::new(1, 1, template.channels);
-        Ok(Self { bounding: whole.bounding, ..attempt!(self.and(frame, pixel, measure)) })
-    }
-
-    const fn bytes(self, frame: Shape) -> Result<usize> {
-        ensure!(self.entries > 0, self.misfit);
-        let queue = self.entries.saturating_mul(size_of::<Words>());
-        let work = larger(self.scoring, self.bounding);
-        Ok(room_for(&[queue, taken::links(frame) * size_of::<Link>(), work]))
-    }
-}
-
-/// Enough scratch, as a constant, for patterns of these shapes with any masks.
-///
-/// ```
-/// use ventral::search::{Measure, scratch_bytes};
-/// use ventral::Shape;
-///
-/// const BYTES: usize = scratch_bytes(Shape::new(480, 640, 1), &[Shape::new(16, 16, 1)], Measure::L2);
-/// assert!(BYTES < 30_000);
-/// ```
-///
-/// # Panics
-/// If no template fits the frame; in a constant, that stops the build.
-pub const fn scratch_bytes(frame: Shape, templates: &[Shape], measure: Measure) -> usize {
-    let (mut needs, mut index) = (Needs::NOTHING, 0);
-    while index < templates.len() {
-        needs = expect_sizes(needs.and_any_mask(frame, templates[index], measure));
-        index += 1;
-    }
-    expect_sizes(needs.bytes(frame))
-}
-
 fn place(frame: Shape, y: usize, x: usize) -> u32 {
     (y * frame.width + x) as u32
 }
@@ -141,7 +73,8 @@ impl<'a> Search<'a> {
         Self { overlap_percent: percent, ..self }
     }
 
-    /// The bytes of scratch, at any address, for a frame of this shape.
+    /// The bytes of scratch, at any address, in which a frame of this shape is searched fastest. With
+    /// large templates that is [megabytes](super::fast_scratch_bytes), and [far less](super::scratch_bytes) will do.
     ///
     /// # Errors
     /// As [`find`](Self::find).
@@ -169,43 +102,92 @@ impl<'a> Search<'a> {
     pub fn find<'m>(
         &self,
         frame: &(impl AsMap<Element = u8> + ?Sized),
-        room: &'m mut [Match],
+        mut room: &'m mut [Match],
         scratch: &mut [u8],
     ) -> Result<&'m [Match]> {
-        self.run(frame.view(), room, scratch)
+        let count = self.run(frame.view(), &mut room, scratch)?;
+        Ok(&room[..count])
     }
 
     fn needs(&self, frame: Shape) -> Result<Needs> {
         within("the number of patterns", self.patterns.len(), Self::MAX_PATTERNS)?;
         within("the overlap in percent", self.overlap_percent.into(), 100)?;
         ensure!(!self.max_distance.is_nan(), Error::NotFinite);
-        self.patterns.iter().try_fold(Needs::NOTHING, |needs, pattern| {
+        self.patterns.iter().enumerate().try_fold(Needs::NOTHING, |mut needs, (index, pattern)| {
             ensure!(
                 pattern.measure() == self.patterns[0].measure(),
                 Error::Parameter("the patterns of a search must have one measure")
             );
+            needs.screening = needs.screening.and(frame, index, Costs::of(&pattern.scorer));
             needs.and(frame, pattern.window(), pattern.measure())
         })
     }
 
-    /// Gives each zone of each pattern its loosest bound.
+    /// Returns the number of matches.
     #[cfg_attr(on_demand, inline)]
-    fn enter_zones(
+    pub(crate) fn run(
         &self,
         frame: MapView<u8>,
-        levels: usize,
-        entries: &mut [Words],
-        work: &mut [u8],
-    ) -> Result<()> {
-        let mut entries = entries.iter_mut();
+        room: &mut dyn Room,
+        scratch: &mut [u8],
+    ) -> Result<usize> {
+        let shape = frame.shape();
+        let needs = self.needs(shape)?.within(shape, scratch.len())?;
+        let mut arena = Arena::scratch(scratch, needs.bytes(shape)?)?;
+        let (entries, latest) = (arena.take(needs.entries), arena.take(taken::links(shape)));
+        let mut run = Run {
+            patterns: self.patterns,
+            frame,
+            levels: if needs.bounding > 0 { usize::MAX } else { 0 },
+            taken: Taken::new(self.patterns, self.overlap_percent, shape, room, latest),
+            screen: Screen::new(frame, needs.screening, &mut arena),
+            work: arena.rest(),
+        };
+        run.enter_zones(entries)?;
+        let (mut queue, mut has_place) = (Queue::new(entries), run.taken.has_place());
+
+        while let Some(entry) = queue.first().filter(|_| has_place) {
+            let index = usize::from(entry.pattern);
+            let (y, x) = (entry.place as usize / shape.width, entry.place as usize % shape.width);
+            let scorer = &self.patterns[index].scorer;
+            if self.max_distance < f32::INFINITY && scorer.distance(entry.key) > self.max_distance {
+                break;
+            }
+            if entry.stage == Entry::SCORED && !run.taken.suppresses(index, y, x) {
+                run.taken.push(index, y, x, scorer.distance(entry.key));
+                has_place = run.taken.has_place();
+            } else {
+                let grid = Grid::new(shape, scorer.lines.shape)?;
+                queue.replace_first(run.tighten(entry, grid, grid.zone_at(y, x))?);
+            }
+        }
+        Ok(run.taken.finish())
+    }
+}
+
+/// One search of one frame.
+struct Run<'a, 'm> {
+    patterns: &'a [Pattern<'a>],
+    frame: MapView<'a, u8>,
+    /// How many of a pattern's bounds there is room for.
+    levels: usize,
+    taken: Taken<'a, 'm>,
+    screen: Screen<'a>,
+    work: &'a mut [u8],
+}
+
+impl Run<'_, '_> {
+    /// Gives each zone of each pattern its loosest bound.
+    #[cfg_attr(on_demand, inline)]
+    fn enter_zones(&mut self, entries: &mut [Words]) -> Result<()> {
+        let (frame, mut entries) = (self.frame, entries.iter_mut());
         for (index, pattern) in self.patterns.iter().enumerate() {
             let Ok(grid) = Grid::new(frame.shape(), pattern.window()) else { continue };
+            let is_screened = self.screen.enter(index, pattern, grid, self.work)?;
+            let bound = pattern.bounds.first().filter(|_| self.levels > 0 && !is_screened);
             for run in grid.runs(bound::longest_run(pattern.measure())) {
-                let scores = pattern
-                    .bounds
-                    .first()
-                    .filter(|_| levels > 0)
-                    .map(|bound| bound.least_scores(&pattern.scorer, frame, run, work));
+                let scores =
+                    bound.map(|bound| bound.least_scores(&pattern.scorer, frame, run, self.work));
                 let scores = scores.transpose()?.unwrap_or_default();
                 let corners = (run.x..run.x + run.columns).step_by(COLUMNS);
                 for ((x, score), words) in corners.zip(scores).zip(&mut entries) {
@@ -217,57 +199,72 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// The zone's next entry, or `None` if all its placements are suppressed.
     #[cfg_attr(on_demand, inline)]
-    fn run<'m>(
-        &self,
-        frame: MapView<u8>,
-        room: &'m mut [Match],
-        scratch: &mut [u8],
-    ) -> Result<&'m [Match]> {
-        let (shape, needs) = (frame.shape(), self.needs(frame.shape())?);
-        // Bounds only save time, and a mask changes their sizes in ways that no constant foresees.
-        let (bytes, unbounded) =
-            (needs.bytes(shape)?, Needs { bounding: 0, ..needs }.bytes(shape)?);
-        let is_short = (unbounded..bytes).contains(&scratch.len());
-        let (levels, bytes) = if is_short { (0, unbounded) } else { (usize::MAX, bytes) };
-        let mut arena = Arena::scratch(scratch, bytes)?;
-        let entries = arena.take(needs.entries);
-        let latest = arena.take(taken::links(shape));
-        let mut taken = Taken::new(self.patterns, self.overlap_percent, shape, room, latest);
-        let work = arena.rest();
-        self.enter_zones(frame, levels, entries, work)?;
-        let mut queue = Queue::new(entries);
-
-        while let Some(entry) = queue.first().filter(|_| !taken.is_full()) {
-            let index = usize::from(entry.pattern);
-            let (y, x) = (entry.place as usize / shape.width, entry.place as usize % shape.width);
-            let Pattern { scorer, bounds, .. } = &self.patterns[index];
-            if self.max_distance < f32::INFINITY && scorer.distance(entry.key) > self.max_distance {
-                break;
-            }
-            if entry.stage == Entry::SCORED && !taken.suppresses(index, y, x) {
-                taken.push(index, y, x, scorer.distance(entry.key));
-                continue;
-            }
-            let grid = Grid::new(shape, scorer.lines.shape)?;
-            let zone = grid.zone_at(y, x);
-            queue.replace_first(match bounds.iter().take(levels).nth(entry.stage.into()) {
-                Some(bound) => {
-                    let key = scorer.key(bound.least_scores(scorer, frame, zone, work)?[0]);
-                    Some(Entry { key: key.max(entry.key), stage: entry.stage + 1, ..entry })
-                }
-                None => {
-                    let scores = scorer.scores(frame, grid, zone, work)?;
-                    taken.suppress(index, zone, scores);
-                    least(Backend::current(), scores).map(|(score, at)| Entry {
-                        key: scorer.key(score),
-                        place: place(shape, zone.y + at / zone.columns, zone.x + at % zone.columns),
-                        stage: Entry::SCORED,
-                        ..entry
-                    })
-                }
-            });
+    fn tighten(&mut self, entry: Entry, grid: Grid, zone: Zone) -> Result<Option<Entry>> {
+        let index = usize::from(entry.pattern);
+        let Pattern { scorer, bounds, .. } = &self.patterns[index];
+        let screened = self.screen.least_score(index, scorer, zone).map(|score| scorer.key(score));
+        if let Some(key) = screened.filter(|key| *key > entry.key) {
+            return Ok(Some(Entry { key, ..entry }));
         }
-        Ok(taken.finish())
+        let mut contenders = zone;
+        if self.screen.has_floors(index) {
+            match self.sift(entry, grid, zone)? {
+                Continue(survivors) => contenders = survivors,
+                Break(next) => return Ok(next),
+            }
+        } else {
+            let bound = bounds.iter().take(self.levels).nth(entry.stage.into());
+            let side = bound.map(|bound| bound.side());
+            if self.screen.charge((index, scorer), (grid, zone), side, self.work)? {
+                return Ok(Some(entry));
+            }
+            if let Some(bound) = bound {
+                let key = scorer.key(bound.least_scores(scorer, self.frame, zone, self.work)?[0]);
+                return Ok(Some(Entry {
+                    key: key.max(entry.key),
+                    stage: entry.stage + 1,
+                    ..entry
+                }));
+            }
+        }
+        let scores = scorer.scores(self.frame, grid, contenders, self.work)?;
+        self.taken.suppress(index, contenders, scores);
+        let best = least(Backend::current(), scores);
+        Ok(best.map(|(score, at)| self.scored(entry, score, contenders.only(at))))
+    }
+
+    /// The part of a zone that its floors leave to be scored, or its next entry if they tell that.
+    #[cfg_attr(on_demand, inline)]
+    fn sift(
+        &mut self,
+        entry: Entry,
+        grid: Grid,
+        zone: Zone,
+    ) -> Result<ControlFlow<Option<Entry>, Zone>> {
+        let index = usize::from(entry.pattern);
+        let (scorer, floors) =
+            (&self.patterns[index].scorer, &mut [0; ROWS * COLUMNS][..zone.len()]);
+        self.screen.least_scores(scorer, grid, zone, floors);
+        self.taken.suppress(index, zone, floors);
+        let Some((floor, at)) = least(Backend::current(), floors) else { return Ok(Break(None)) };
+        if scorer.key(floor) > entry.key {
+            let place = place(self.frame.shape(), zone.y, zone.x);
+            let key = scorer.key(floor);
+            return Ok(Break(Some(Entry { key, place, stage: Entry::BOUNDED, ..entry })));
+        }
+        let score = scorer.scores(self.frame, grid, zone.only(at), self.work)?[0];
+        let part = survivors::around(zone, floors, score);
+        if part.len() > 1 && !survivors::are_alike(self.frame, scorer.lines.shape, part) {
+            return Ok(Continue(part));
+        }
+        let first = floors.iter().position(|floor| *floor <= score).unwrap_or(at);
+        Ok(Break(Some(self.scored(entry, score as u64, zone.only(first)))))
+    }
+
+    fn scored(&self, entry: Entry, score: u64, Zone { y, x, .. }: Zone) -> Entry {
+        let key = self.patterns[usize::from(entry.pattern)].scorer.key(score);
+        Entry { key, place: place(self.frame.shape(), y, x), stage: Entry::SCORED, ..entry }
     }
 }

@@ -27,15 +27,20 @@ mod bound;
 mod finder;
 mod measure;
 mod moments;
+mod needs;
 mod part;
 mod pattern;
 mod queue;
 mod score;
+mod screen;
 mod taken;
 mod zone;
 
-pub use finder::{Search, scratch_bytes};
+pub use finder::Search;
 pub use measure::{Correlation, Measure};
+pub use needs::{fast_scratch_bytes, scratch_bytes};
 pub use part::{Location, Part, Poses};
 pub use pattern::Pattern;
 pub use taken::Match;
+#[cfg(feature = "alloc")]
+pub(crate) use taken::Room;

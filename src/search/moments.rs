@@ -13,7 +13,7 @@ pub(super) struct Moments<'a> {
     /// A template of ones in the first channel, whose product with a patch is that channel's sum.
     first_channel: &'a [u8],
     /// Each channel's sum.
-    sums: &'a [i32],
+    pub sums: &'a [i32],
     /// The pixels that count, and their number times their squared deviations from the means.
     pub pixels: i32,
     pub variation: i64,

@@ -19,6 +19,8 @@ pub(super) type Words = [u32; 4];
 impl Entry {
     /// The entry is the zone's best placement, not a bound.
     pub const SCORED: u16 = u16::MAX;
+    /// No bound is left to try.
+    pub const BOUNDED: u16 = u16::MAX - 1;
 
     pub fn words(self) -> Words {
         let low =

@@ -45,6 +45,7 @@ impl<'a> Lines<'a> {
     }
 }
 
+#[inline]
 pub(super) const fn padded_line(shape: Shape) -> usize {
     shape.row_len().saturating_add(3) & !3
 }

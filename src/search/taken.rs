@@ -35,12 +35,34 @@ impl Match {
 /// A match's index plus one, or 0 for none.
 pub(super) type Link = u32;
 
+/// Where matches are put.
+pub(crate) trait Room {
+    /// Whether it has a place of this index, or could make one. Those before it are there.
+    fn has_place(&mut self, index: usize) -> bool;
+    fn matches(&self) -> &[Match];
+    fn matches_mut(&mut self) -> &mut [Match];
+}
+
+impl Room for &mut [Match] {
+    fn has_place(&mut self, index: usize) -> bool {
+        index < self.len()
+    }
+
+    fn matches(&self) -> &[Match] {
+        self
+    }
+
+    fn matches_mut(&mut self) -> &mut [Match] {
+        self
+    }
+}
+
 /// Matches are listed by zone, so that the work of suppressing does not grow with their number.
 /// Until the search is finished, a match has the corner of its pattern's window.
 pub(super) struct Taken<'a, 'm> {
     patterns: &'a [Pattern<'a>],
     overlap_percent: u8,
-    matches: &'m mut [Match],
+    room: &'m mut dyn Room,
     len: usize,
     /// The last match in each zone of the frame.
     latest: &'a mut [Link],
@@ -51,6 +73,11 @@ pub(super) struct Taken<'a, 'm> {
 
 pub(super) const fn links(frame: Shape) -> usize {
     frame.height.div_ceil(ROWS) * frame.width.div_ceil(COLUMNS)
+}
+
+/// The index of the zone that holds this placement, among the [`links`].
+pub(super) const fn link_at(frame: Shape, y: usize, x: usize) -> usize {
+    y / ROWS * frame.width.div_ceil(COLUMNS) + x / COLUMNS
 }
 
 /// The length that two stretches share.
@@ -77,7 +104,7 @@ impl<'a, 'm> Taken<'a, 'm> {
         patterns: &'a [Pattern<'a>],
         overlap_percent: u8,
         frame: Shape,
-        matches: &'m mut [Match],
+        room: &'m mut dyn Room,
         latest: &'a mut [Link],
     ) -> Self {
         latest.fill(0);
@@ -89,34 +116,37 @@ impl<'a, 'm> Taken<'a, 'm> {
             sides.max().unwrap_or(0).saturating_sub(allowed + 1)
         });
         let zones_across = frame.width.div_ceil(COLUMNS);
-        Self { patterns, overlap_percent, matches, len: 0, latest, zones_across, reach }
+        Self { patterns, overlap_percent, room, len: 0, latest, zones_across, reach }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.len == self.matches.len()
+    pub fn has_place(&mut self) -> bool {
+        self.room.has_place(self.len)
     }
 
     pub fn push(&mut self, pattern: usize, y: usize, x: usize, distance: f32) {
         let latest = &mut self.latest[y / ROWS * self.zones_across + x / COLUMNS];
-        self.matches[self.len] =
+        self.room.matches_mut()[self.len] =
             Match { x, y, distance, pattern, earlier: *latest, overhang: [0; 2] };
         self.len += 1;
         *latest = self.len as Link;
     }
 
-    pub fn finish(self) -> &'m [Match] {
-        let found = &mut self.matches[..self.len];
-        for each in &mut *found {
+    /// Returns the number of matches.
+    pub fn finish(self) -> usize {
+        for each in &mut self.room.matches_mut()[..self.len] {
             let [top, left] = self.patterns[each.pattern].margin;
             let overhang = [left.saturating_sub(each.x) as u32, top.saturating_sub(each.y) as u32];
             let (x, y) = (each.x.saturating_sub(left), each.y.saturating_sub(top));
             *each = Match { x, y, earlier: 0, overhang, ..*each };
         }
-        found
+        self.len
     }
 
     /// Marks the scores of the placements in `zone` that a match suppresses.
     pub fn suppress(&self, pattern: usize, zone: Zone, scores: &mut [i64]) {
+        if self.len == 0 {
+            return;
+        }
         let shape = self.patterns[pattern].window();
         let (rows, columns) = (zone.y..zone.y + zone.rows, zone.x..zone.x + zone.columns);
         let at = |y: usize, x: usize| (y - zone.y) * zone.columns + x - zone.x;
@@ -153,9 +183,9 @@ impl<'a, 'm> Taken<'a, 'm> {
         let across = columns.start / COLUMNS..columns.end.div_ceil(COLUMNS).min(self.zones_across);
         let down =
             rows.start / ROWS..rows.end.div_ceil(ROWS).min(self.latest.len() / self.zones_across);
-        let follow = |link: Link| self.matches.get((link as usize).checked_sub(1)?);
-        down.take(if self.len == 0 { 0 } else { usize::MAX })
-            .flat_map(move |row| &self.latest[row * self.zones_across..][across.clone()])
+        let matches = self.room.matches();
+        let follow = |link: Link| matches.get((link as usize).checked_sub(1)?);
+        down.flat_map(move |row| &self.latest[row * self.zones_across..][across.clone()])
             .flat_map(move |link| {
                 core::iter::successors(follow(*link), move |each| follow(each.earlier))
             })

@@ -24,6 +24,16 @@ impl Zone {
     pub const fn len(self) -> usize {
         self.rows * self.columns
     }
+
+    /// The placement of this index, row by row.
+    pub const fn only(self, index: usize) -> Self {
+        Self {
+            y: self.y + index / self.columns,
+            x: self.x + index % self.columns,
+            rows: 1,
+            columns: 1,
+        }
+    }
 }
 
 /// All placements of a template in a frame.

@@ -2,6 +2,8 @@
 
 pub mod blocks;
 pub mod edges;
+pub mod floors;
+pub mod fourier;
 pub mod gradients;
 pub mod scores;
 pub mod votes;

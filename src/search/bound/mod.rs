@@ -15,6 +15,7 @@ use super::zone::{Grid, Zone};
 use crate::error::{Result, attempt};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
+use crate::simd::CHIP;
 use blocks::{Blocks, Template};
 use correlation::CorrelationBound;
 use distance::DistanceBound;
@@ -23,7 +24,7 @@ use distance::DistanceBound;
 const SIDES: [usize; 3] = [16, 8, 4];
 
 /// The most zones that one call bounds. A layer on one zone's blocks is mostly overhead.
-pub(super) const LONGEST_RUN: usize = 4;
+pub(super) const LONGEST_RUN: usize = if CHIP { 4 } else { 9 };
 
 pub(super) const fn longest_run(measure: Measure) -> usize {
     if matches!(measure, Measure::Distance(_)) { LONGEST_RUN } else { 1 }
@@ -105,6 +106,14 @@ pub(super) fn prepare<'a>(
 }
 
 impl Bound<'_> {
+    /// The side of its blocks.
+    pub const fn side(&self) -> usize {
+        match self {
+            Self::Distance(bound) => bound.blocks.side,
+            Self::Correlation(bound) => bound.blocks.side,
+        }
+    }
+
     /// For each zone of a run, a score that none of its placements is below.
     #[cfg_attr(on_demand, inline)]
     pub fn least_scores(

@@ -61,6 +61,12 @@ impl Part<'_> {
         ])
     }
 
+    /// The most locations that a frame of this shape can give.
+    #[cfg(feature = "alloc")]
+    pub(crate) const fn most_locations(frame: Shape) -> usize {
+        capacity(frame)
+    }
+
     /// The best location, or `None` if there is none [within](Self::within) the distance.
     ///
     /// # Errors

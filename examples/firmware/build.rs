@@ -5,7 +5,7 @@ use std::{env, fs, path::Path};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=memory");
     println!(
-        "cargo::rustc-check-cfg=cfg(fitted)\ncargo::rustc-check-cfg=cfg(model, values(any()))"
+        "cargo::rustc-check-cfg=cfg(fitted)\ncargo::rustc-check-cfg=cfg(board, model, values(any()))"
     );
     let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
     if features.contains(',') {
@@ -26,6 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "riscv32imac-unknown-none-elf" => "rv32",
         other => return Err(format!("add a memory map for {other} to memory/ and build.rs").into()),
     };
+    println!("cargo::rustc-cfg=board=\"{board}\"");
     let out = env::var("OUT_DIR")?;
     fs::copy(format!("memory/{board}.x"), Path::new(&out).join("memory.x"))?;
     // A chip's own crate would name its interrupts here.

@@ -60,4 +60,5 @@ pub(crate) mod overlay;
 pub(crate) mod ridge;
 pub(crate) mod search;
 pub(crate) mod sieve;
+pub(crate) mod strokes;
 pub(crate) mod warp;

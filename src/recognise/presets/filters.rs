@@ -3,6 +3,8 @@
 use core::f32::consts::FRAC_1_SQRT_2;
 
 use crate::element::{Coefficient, Kind};
+use crate::kernels::strokes::Strokes;
+use crate::map::Shape;
 use crate::templates::{Bank, BankBuilder, BankShape};
 
 /// The cosine and sine of each multiple of 45 degrees, in the first half turn.
@@ -107,6 +109,30 @@ impl<const WORDS: usize> Filters<WORDS> {
             template += 1;
         }
         Self { words, shape, scale, largest }
+    }
+
+    /// Of four filters with their negatives, the four in each of the four places of a window that is one
+    /// pixel larger. Lines must end in a byte of padding.
+    pub const fn in_four_places<const MORE: usize>(&self) -> Filters<MORE> {
+        let side = self.shape.window.width;
+        let shape = BankShape::new(16, Shape::new(side + 1, side + 1, 1));
+        assert!(side == 7 && self.shape.count == 8 && MORE == shape.words::<i8>());
+        let (mut words, mut at) = ([0; MORE], 0);
+        while at < shape.count * side {
+            let (template, y) = (at / side, at % side);
+            let (from, to) =
+                (self.shape.slot::<i8>(template % 4 * 2, 0), shape.slot::<i8>(template, 0));
+            let line =
+                self.words[from.word(y, 0)] as u64 | (self.words[from.word(y, 1)] as u64) << 32;
+            let (line, y) = (line << (8 * (template / 4 % 2)), y + template / 8);
+            (words[to.word(y, 0)], words[to.word(y, 1)]) = (line as u32, (line >> 32) as u32);
+            at += 1;
+        }
+        Filters { words, shape, scale: self.scale, largest: self.largest }
+    }
+
+    pub const fn strokes(&self) -> Strokes<'_> {
+        Strokes { words: &self.words, side: self.shape.window.width, scale: self.scale }
     }
 
     pub const fn bank<C: Coefficient>(&self) -> Bank<'_, C> {

@@ -1,19 +1,21 @@
 //! The preset for symbols.
 
-use bytemuck::{cast_slice, from_bytes_mut, pod_read_unaligned};
+use bytemuck::{cast_slice, pod_read_unaligned};
 
 use super::filters::{Filters, Stroke};
 use super::fitted::draw_sums;
 use crate::element::{Kind, Pixel, known_as};
-use crate::error::Result;
+use crate::error::{Error, ModelError, Result, ensure};
 use crate::format::{Reader, Tag, Writer};
 use crate::kernels::activate::Activation;
 use crate::kernels::elastic::{FULL_SCALE, Match, Total};
+use crate::kernels::strokes::ROW_WORDS;
 use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
 use crate::prepare::{Frame, Ink, Preparation, TURNS, turn};
 use crate::recognise::{AnyAngle, BATCH, Distances, Drawing, FARTHEST, Measure, Preset};
+use crate::simd::{CHIP, chip::SMALL_CHIP, sqrt};
 use crate::templates::{Bank, BankShape};
 
 const PREPARATION: Preparation = Preparation { lift_shadows: true, ..Preparation::new(32) };
@@ -36,6 +38,9 @@ const MOVE_COST: u32 = 807;
 const TURNED: usize = 64;
 
 static BYTE_LINES: Filters<{ LINES.words::<i8>() }> = Filters::pack::<i8>(LINES, LINE);
+/// A chip multiplies 16 templates at a time, and needs no filter's negative.
+static PLACED_LINES: Filters<{ BankShape::new(16, Shape::new(8, 8, 1)).words::<i8>() }> =
+    BYTE_LINES.in_four_places();
 static FLOAT_LINES: Filters<{ LINES.words::<f32>() }> = Filters::pack::<f32>(LINES, LINE);
 
 type Matcher<const FLOAT: bool> = Match<SIDE, SIDE, CHANNELS, 4, 2, FLOAT, true>;
@@ -47,6 +52,9 @@ type Matcher<const FLOAT: bool> = Match<SIDE, SIDE, CHANNELS, 4, 2, FLOAT, true>
 /// cells, each normalised by its own contrast. An example's 4x4-cell patches are then the templates
 /// of a second layer, each matched within two cells of its place, and so are the query's. The 48
 /// nearest examples vote by kernel ridge regression.
+///
+/// On a core without atomics, such as the Cortex-M0, the scratch leaves out what only
+/// [any angle](crate::recognise::NeedsMemory::at_any_angle) needs. Lend 8 KB more for that.
 #[derive(Clone, Copy, Debug)]
 pub struct Standard<'a, T: Pixel = u8> {
     preparation: Preparation,
@@ -73,13 +81,16 @@ impl<T: Pixel> Standard<'_, T> {
         Kind::F32 => Matcher::<true>::SCRATCH_WORDS,
         _ => Matcher::<false>::SCRATCH_WORDS,
     };
+    /// Whether the first layer runs [row by row](crate::kernels::strokes).
+    const IN_ROWS: bool = CHIP && matches!(T::KIND, Kind::U8);
     pub(super) const CELLS_SCRATCH_BYTES: usize = {
         let plan = Plan::new::<T::Weight>(SQUARE, LINES).padding(PADDING, PADDING);
         let layer = plan.cells(1).pool(Pooling::Mean, POOLED).scratch_bytes();
+        let layer = room_for(&[SQUARE.len() * size_of::<T>(), CELLS * CHANNELS * 4, layer]);
+        let filtering = if Self::IN_ROWS { 4 * ROW_WORDS } else { layer };
         room_for(&[
             SQUARE.len(),
-            SQUARE.len() * size_of::<T>(),
-            larger(room_for(&[CELLS * CHANNELS * 4, layer]), 2 * TURNED * TURNED),
+            larger(filtering, if SMALL_CHIP { 0 } else { 2 * TURNED * TURNED }),
         ])
     };
 
@@ -94,8 +105,8 @@ impl<T: Pixel> Standard<'_, T> {
         if !self.any_angle {
             return self.preparation.apply_to_frame(frame, square);
         }
-        let [centred, turned]: &mut [[[u8; TURNED]; TURNED]; 2] =
-            from_bytes_mut(&mut scratch[..2 * TURNED * TURNED]);
+        let mut arena = Arena::scratch(scratch, 2 * TURNED * TURNED)?;
+        let [centred, turned]: &mut [[[u8; TURNED]; TURNED]; 2] = &mut arena.take(1)[0];
         let centring =
             Preparation { span: 80, ink: self.preparation.ink, ..Preparation::new(TURNED as u8) };
         centring.run_on_frame(frame, true, centred.as_flattened_mut())?;
@@ -114,10 +125,16 @@ impl<T: Pixel> Standard<'_, T> {
         mut take: impl FnMut(usize, [T; CHANNELS]),
     ) -> Result<bool> {
         let mut arena = Arena::scratch(scratch, Self::CELLS_SCRATCH_BYTES)?;
-        let (square, pixels) = (arena.take::<u8>(SQUARE.len()), arena.take::<T>(SQUARE.len()));
+        let square = arena.take::<u8>(SQUARE.len());
         if !self.prepare(frame, pose, square, arena.reborrow().rest())? {
             return Ok(false);
         }
+        if const { Self::IN_ROWS } {
+            let take = &mut |index, cell: [u8; CHANNELS]| take(index, pod_read_unaligned(&cell));
+            cells_in_rows(square, arena.take(ROW_WORDS), take);
+            return Ok(true);
+        }
+        let pixels = arena.take::<T>(SQUARE.len());
         for (pixel, &byte) in pixels.iter_mut().zip(&*square) {
             *pixel = if T::KIND == Kind::U8 {
                 known_as(byte)
@@ -130,17 +147,21 @@ impl<T: Pixel> Standard<'_, T> {
         let layer = layer.cells(Cells::single(Activation::Rectifier)).pool(Mean, POOLED);
         layer.encode(MapView::packed(pixels, SQUARE), responses.view_mut(), arena.rest())?;
 
-        for (index, cell) in responses.as_chunks::<CHANNELS>().0.iter().enumerate() {
-            let energy =
-                cell.iter().fold(SOFTNESS * SOFTNESS, |sum, response| sum + response * response);
-            let gain = f32::from(FULL_SCALE) / libm::sqrtf(energy);
-            let feature = |response: f32| match T::KIND {
-                Kind::U8 => known_as((response * gain + 0.5) as u8),
-                _ => known_as(response * gain),
-            };
-            take(index, cell.map(feature));
+        for (index, cell) in responses.as_chunks().0.iter().enumerate() {
+            take(index, Self::normalised(*cell));
         }
         Ok(true)
+    }
+
+    #[inline(always)]
+    fn normalised(cell: [f32; CHANNELS]) -> [T; CHANNELS] {
+        let energy =
+            cell.iter().fold(SOFTNESS * SOFTNESS, |sum, response| sum + response * response);
+        let gain = f32::from(FULL_SCALE) / sqrt(energy);
+        cell.map(|response| match T::KIND {
+            Kind::U8 => known_as((response * gain + 0.5) as i32 as u8),
+            _ => known_as(response * gain),
+        })
     }
 }
 
@@ -161,6 +182,12 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let (preparation, lines) = (sections.preparation(PREPARATION.side)?, sections.bank(LINES)?);
+        let built_in = Self::default().lines;
+        ensure!(
+            !Self::IN_ROWS
+                || (lines.words(), lines.scale()) == (built_in.words(), built_in.scale()),
+            Error::Model(ModelError::Other("set of line filters"))
+        );
         Ok(Self { preparation, any_angle: sections.flag(b"TURN"), lines })
     }
 
@@ -237,8 +264,16 @@ impl<T: Pixel> AnyAngle for Standard<'_, T> {
     }
 }
 
-// These two are not generic, so firmware that is optimised for size still gets them unrolled.
+// These three are not generic, so firmware that is optimised for size still gets them unrolled.
 #[cfg_attr(on_demand, inline)]
+#[cfg_attr(not(on_demand), inline(never))]
+fn cells_in_rows(square: &[u8], scratch: &mut [u32], take: &mut dyn FnMut(usize, [u8; CHANNELS])) {
+    let take = |index, cell| take(index, Standard::<u8>::normalised(cell));
+    PLACED_LINES.strokes().rectified_means(square.as_chunks().0, scratch, take);
+}
+
+#[cfg_attr(on_demand, inline)]
+#[cfg_attr(not(on_demand), inline(never))]
 fn match_bytes(query: &[u8], examples: &[&[u8]], totals: &mut [u32], scratch: &mut [u32]) {
     Matcher::<false>::totals(query, examples, (MOVE_COST, Total::Squares), totals, scratch);
 }
@@ -250,6 +285,6 @@ fn match_floats(query: &[u8], examples: &[&[u8]], totals: &mut [u32], scratch: &
 
 /// `exp(-2 * distance^(5/8))`. Square roots and `expf` round alike on every target, and need no `powf`.
 fn similarity(distance: u32) -> u16 {
-    let root = libm::sqrtf(distance as f32 / UNRELATED);
-    (f32::from(FARTHEST) * libm::expf(-2.0 * root * libm::sqrtf(libm::sqrtf(root)))) as u16
+    let root = sqrt(distance as f32 / UNRELATED);
+    (f32::from(FARTHEST) * libm::expf(-2.0 * root * sqrt(sqrt(root)))) as u16
 }

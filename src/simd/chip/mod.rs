@@ -14,8 +14,12 @@ pub(super) mod bytes;
 #[cfg_attr(not(arm_dsp_tiles), path = "plain.rs")]
 mod tiles;
 
+pub(crate) mod matching;
 mod strips;
 pub(crate) use strips::{Strip, Strips};
+
+/// Whether it is one of the smallest cores, which have no atomics and come with the least RAM.
+pub(crate) const SMALL_CHIP: bool = super::CHIP && !cfg!(target_has_atomic = "8");
 
 /// The [`Tiles`] of this build.
 pub(crate) struct Chip;

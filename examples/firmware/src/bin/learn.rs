@@ -1,23 +1,22 @@
-//! Learns on the device, names the test inputs, and writes a model file that a host opens.
+//! Learns into flash, names the test inputs, and writes a model file that a host opens.
 //!
 //! `tiny` and `paper` know the digits already, and learn a triangle. The others learn ten classes
 //! from five examples each.
 #![cfg_attr(target_os = "none", no_std)]
 #![no_main]
 
-use firmware::board::{self, File};
-use firmware::model::{self, Input, Model};
+use firmware::board::{self, File, Sectors};
+use firmware::model::{self, Input};
 use firmware::{Result, say};
 
 firmware::program!(learn);
 
+type Model<'a> = ventral::Recogniser<'a, model::Preset<'a>, ventral::flash::Region<'a, Sectors>>;
+
 fn learn() -> Result {
     let (mut input, mut scratch) = (model::BLANK, [0; model::SCRATCH_BYTES]);
-    #[cfg(fitted)]
-    let memory = &mut [0; Model::memory_bytes(if cfg!(model = "paper") { 53 } else { 3 }, 8)];
-    #[cfg(not(fitted))]
-    let memory = board::store();
-    let mut model = model::open()?.with_memory(memory)?;
+    // SAFETY: this is the only call.
+    let mut model = model::open()?.in_flash(unsafe { Sectors::take() }?)?;
     take_lessons(&mut model, &mut input, &mut scratch)?;
     model::name_tests(&model, &mut input, &mut scratch)?;
 

@@ -6,6 +6,9 @@
 #[cfg_attr(any(unix, windows), path = "pc.rs")]
 mod platform;
 
+mod flash;
+
+pub use flash::Sectors;
 pub use platform::*;
 
 /// Only a chip is measured.
@@ -17,10 +20,6 @@ mod unmeasured {
 
     pub fn with_peak_stack<R>(work: fn() -> R) -> (R, u32) {
         (work(), 0)
-    }
-
-    pub fn store() -> &'static mut [u8] {
-        vec![0; 512 << 10].leak()
     }
 
     /// Makes this function the program.

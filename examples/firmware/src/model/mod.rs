@@ -8,11 +8,13 @@ mod chosen;
 
 pub use chosen::*;
 
+use ventral::{Recogniser, flash::Flash};
+
 use crate::replay::Replay;
 use crate::{Result, board, say};
 
 /// Its constants size the buffers.
-pub type Model<'a> = ventral::Recogniser<'a, Preset<'a>>;
+pub type Model<'a> = Recogniser<'a, Preset<'a>>;
 
 /// Checks the model file and opens it where it lies, in flash.
 #[cfg(fitted)]
@@ -32,7 +34,11 @@ pub fn open<'a>() -> ventral::Result<ventral::recognise::NeedsMemory<'a, Preset<
 /// Prints the label of each test input, and what it cost.
 #[cfg(not(model = "sound"))]
 #[inline(always)]
-pub fn name_tests(model: &Model, input: &mut Input, scratch: &mut [u8]) -> Result {
+pub fn name_tests<'a>(
+    model: &Recogniser<'a, Preset<'a>, impl Flash>,
+    input: &mut Input,
+    scratch: &mut [u8],
+) -> Result {
     let mut tests = Replay::open(TESTS)?;
     while let Some(truth) = tests.capture(input) {
         let (best, instructions) = board::with_instructions(|| {
@@ -49,7 +55,11 @@ pub fn name_tests(model: &Model, input: &mut Input, scratch: &mut [u8]) -> Resul
 /// Listens to the test recordings as one stream, and prints each word and what each second cost.
 #[cfg(model = "sound")]
 #[inline(always)]
-pub fn name_tests(model: &Model, input: &mut Input, scratch: &mut [u8]) -> Result {
+pub fn name_tests<'a>(
+    model: &Recogniser<'a, Preset<'a>, impl Flash>,
+    input: &mut Input,
+    scratch: &mut [u8],
+) -> Result {
     let (mut tests, mut stream) =
         (Replay::open(TESTS)?, ventral::Stream::of_sound(model, RATE, scratch)?);
     while let Some(truth) = tests.capture(input) {

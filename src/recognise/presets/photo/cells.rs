@@ -8,7 +8,7 @@ use crate::kernels::activate::Activation;
 use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
-use crate::simd::sqrt;
+use crate::simd::{CHIP, sqrt};
 use crate::templates::BankShape;
 
 /// Pixels from one cell to the next.
@@ -75,11 +75,16 @@ const fn padded(height: usize, width: usize) -> Shape {
     Shape::new(height + 2 * MARGIN, width + 2 * MARGIN, 1)
 }
 
+const fn placements(width: usize) -> usize {
+    width / STRIDE + 1
+}
+
 /// The scratch of [`describe`].
 pub const fn scratch_bytes(height: usize, width: usize) -> usize {
     let (input, cells) = (padded(height, width), height / STEP * (width / STEP));
     let plan = Plan::new::<i8>(input, BANK).stride(STRIDE).cells(1).pool(Pooling::Mean, POOLED);
-    let steps = larger(room_for(&[input.len(), plan.scratch_bytes()]), room_for(&[4 * cells; 2]));
+    let filtering = if CHIP { 4 * BANK.count * placements(width) } else { plan.scratch_bytes() };
+    let steps = larger(room_for(&[input.len(), filtering]), room_for(&[4 * cells; 2]));
     room_for(&[4 * BANK.count * cells, steps])
 }
 
@@ -100,9 +105,14 @@ pub fn describe(pixels: &[u8], width: usize, maps: &mut [u8], scratch: &mut [u8]
         row[MARGIN..][..width].copy_from_slice(source);
         row[MARGIN + width..][..MARGIN].fill(source[width - 1]);
     }
-    let layer = Layer::new(FILTERS.bank::<i8>(), Dot).stride(STRIDE);
-    let layer = layer.cells(Cells::single(Activation::Magnitude)).pool(Mean, POOLED);
-    layer.encode(MapView::packed(input, shape), responses.view_mut(), filtering.rest())?;
+    if const { CHIP } {
+        let sums = filtering.take(placements(width));
+        FILTERS.strokes().mean_magnitudes((input, shape.width), sums, responses.as_chunks_mut().0);
+    } else {
+        let layer = Layer::new(FILTERS.bank::<i8>(), Dot).stride(STRIDE);
+        let layer = layer.cells(Cells::single(Activation::Magnitude)).pool(Mean, POOLED);
+        layer.encode(MapView::packed(input, shape), responses.view_mut(), filtering.rest())?;
+    }
 
     let buffers = [arena.take(cells), arena.take(cells)];
     normalise(responses.as_chunks().0.as_chunks().0, width / STEP, buffers, maps.as_chunks_mut().0);

@@ -12,6 +12,8 @@
 //! algorithm, so no shape needs a shuffle or a tail. Overlapping patches share their cells' terms
 //! through running sums, and for bytes a term is one dot product: `d = a.a + b.b - 2 a.b`.
 
+mod chip;
+
 use bytemuck::cast_slice_mut;
 
 use crate::simd::{Backend, CHIP, MAX_LANES, Simd, dispatch};
@@ -88,7 +90,7 @@ impl<
     const QUERY_WORDS: [usize; 2] = [Self::WORDS + 2 * Self::MARGIN, Self::ROWS * Self::WIDE];
     pub const SCRATCH_WORDS: usize = {
         let ([a, b, c, d, e], [query, energies]) = (Self::VECTORS, Self::QUERY_WORDS);
-        LANES * (a + b + c + d + e) + query + energies
+        if Self::TILED { Self::TILED_WORDS } else { LANES * (a + b + c + d + e) + query + energies }
     };
 
     /// Writes each example's total. Bytes above [`FULL_SCALE`] count as that.
@@ -99,7 +101,11 @@ impl<
         totals: &mut [u32],
         scratch: &mut [u32],
     ) {
-        dispatch!(Backend::current(), s => Self::run(s, query, examples, (move_cost, total), totals, scratch))
+        if const { Self::TILED } {
+            Self::tiled(query, examples, (move_cost, total), totals, scratch)
+        } else {
+            dispatch!(Backend::current(), s => Self::run(s, query, examples, (move_cost, total), totals, scratch))
+        }
     }
 
     #[inline(always)]
@@ -134,7 +140,19 @@ impl<
                     Self::shift(s, shift, (maps, energies), (padded, query_energies), sums, least);
                 }
             }
-            s.store_first(Self::total(s, total, least), cast_slice_mut(totals));
+            let (least, query_least) = least.split_at(S::LANES * Self::VECTORS[3]);
+            let sum = Self::total(
+                s,
+                total,
+                #[inline(always)]
+                |y, x| {
+                    [
+                        s.load_words(&least[(y * Self::COLUMNS + x) * S::LANES..]),
+                        s.load_words(&query_least[(y * Self::WIDE + REACH + x) * S::LANES..]),
+                    ]
+                },
+            );
+            s.store_first(sum, cast_slice_mut(totals));
         }
     }
 
@@ -281,17 +299,20 @@ impl<
         }
     }
 
+    /// `least` gives the least distances of both maps' patches in a row and a column.
     #[inline(always)]
-    fn total<S: Simd>(s: S, total: Total, least: &[u32]) -> S::Vector {
+    fn total<S: Simd>(
+        s: S,
+        total: Total,
+        least: impl Fn(usize, usize) -> [S::Vector; 2],
+    ) -> S::Vector {
         // Above any real patch's distance; it keeps features from a forged file from wrapping the squares.
         let farthest = s.splat((u32::MAX / (2 * Self::VECTORS[3]) as u32).isqrt());
-        let ((least, query_least), mut sum) =
-            (least.split_at(S::LANES * Self::VECTORS[3]), s.zero());
+        let mut sum = s.zero();
         for y in 0..Self::ROWS {
             let mut row = s.zero();
             for x in 0..Self::COLUMNS {
-                let a = s.load_words(&least[(y * Self::COLUMNS + x) * S::LANES..]);
-                let b = s.load_words(&query_least[(y * Self::WIDE + REACH + x) * S::LANES..]);
+                let [a, b] = least(y, x);
                 if let Total::Weighted(_, columns) = total {
                     let (a, b) = (s.i32_to_f32(a), s.i32_to_f32(b));
                     let both = s.add_f32(s.mul_f32(a, a), s.mul_f32(b, b));

@@ -70,6 +70,9 @@ pub fn keep_least<const W: usize, const PATCH: usize, const SHIFTS: usize>(
         let (mut rest, mut columns) = (down + moved * moved * across, [0; W]);
         for_each_below!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; W, x => {
             columns[x] = below[x * SHIFTS].wrapping_sub(above[x * SHIFTS]);
+            if let Some(passed) = x.checked_sub(PATCH) {
+                rest = rest.wrapping_add(columns[passed] << 1);
+            }
             rest = settled(rest.wrapping_sub(columns[x] << 1));
             if let Some(left) = (x + 1).checked_sub(PATCH) {
                 let ([a, least_a], [b, least_b]) = (example[left], query[left]);
@@ -80,7 +83,6 @@ pub fn keep_least<const W: usize, const PATCH: usize, const SHIFTS: usize>(
                 if distance < least_b {
                     query[left][1] = distance;
                 }
-                rest = rest.wrapping_add(columns[left] << 1);
             }
         });
     }

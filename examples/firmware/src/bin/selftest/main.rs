@@ -28,6 +28,7 @@ const CHECKS: &[Check] = &[
     ("pairs", 300, maps::pairs),
     ("pool", 100, maps::pool),
     ("nearest", 20, maps::nearest),
+    ("elastic", 6, maps::elastic),
     ("math", 10, maps::math),
     ("warp", 10, maps::warp),
     ("sequence", 4, models::sequence),

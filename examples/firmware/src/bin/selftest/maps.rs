@@ -2,6 +2,7 @@
 
 use firmware::Result;
 use ventral::classify::Examples;
+use ventral::recognise::Elastic;
 use ventral::templates::Warp;
 use ventral::*;
 
@@ -18,6 +19,17 @@ pub fn pairs(case: &mut Case) -> Result<u32> {
     let sums = [power_sum(a, b, L1)?, power_sum(a, b, L2)?, power_sum(a, b, LInf)?];
     let reals = [dot(a, &signed[..len])?, distance(a, b, lp)?, distance(&wide_a, &wide_b, lp)?];
     Ok(checksum(sums.map(|sum| sum as u32).into_iter().chain(reals.map(f32::to_bits))))
+}
+
+/// Shapes that no preset has, on features beyond the full scale.
+#[inline(never)]
+pub fn elastic(case: &mut Case) -> Result<u32> {
+    let (cost, scratch, mut found) = (case.up_to(2000) as u32, &mut [0; SCRATCH_BYTES], [[0.0]; 2]);
+    let (query, example) = case.pixels.split_at(501);
+    let (flat, square) = (Elastic::<1, 9, 8, 2, 2>::new(), Elastic::<5, 7, 8, 3, 0>::new());
+    flat.move_cost(cost).distances(&query[..72], &[&example[..72]], &mut found[0], scratch)?;
+    square.distances(&query[..280], &[&example[..280]], &mut found[1], scratch)?;
+    Ok(checksum_of(found.as_flattened()))
 }
 
 /// Shapes for each route that a microcontroller takes.

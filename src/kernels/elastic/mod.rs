@@ -16,7 +16,7 @@ mod chip;
 
 use bytemuck::cast_slice_mut;
 
-use crate::simd::{Backend, CHIP, MAX_LANES, Simd, dispatch};
+use crate::simd::{Backend, CHIP, Copies, MAX_LANES, Simd, dispatch};
 
 /// The largest feature. Every CPU multiplies bytes fastest up to here.
 pub const FULL_SCALE: u8 = 127;
@@ -104,7 +104,7 @@ impl<
         if const { Self::TILED } {
             Self::tiled(query, examples, (move_cost, total), totals, scratch)
         } else {
-            dispatch!(Backend::current(), s => Self::run(s, query, examples, (move_cost, total), totals, scratch))
+            dispatch!(Backend::current(), Copies::Dots, s => Self::run(s, query, examples, (move_cost, total), totals, scratch))
         }
     }
 

@@ -1,12 +1,11 @@
 //! The commands that read a model.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use comfy_table::{Table, presets::ASCII_MARKDOWN};
-use ventral::format::Header;
 use ventral::recognise::Ranking;
 
 use crate::confusions::Confusions;
@@ -143,37 +142,6 @@ impl Evaluate {
             Ok(writeln!(out, "{}", confusions.summary(self.judge.reject))?)
         })
     }
-}
-
-pub fn info(path: &Path, out: &mut dyn Write) -> Result<()> {
-    const MORE: usize = 10;
-    model::with(path, |model| {
-        let header = Header::read(&model.file())?;
-        let mut classes = table(["class", "stored examples"]);
-        classes.add_rows(
-            model.classes().into_iter().map(|(label, count)| [one_line(label), count.to_string()]),
-        );
-        let others = model.examples().iter().filter(|example| example.label.is_none()).count();
-        if others > 0 {
-            classes.add_row(["(counter-examples)".to_owned(), others.to_string()]);
-        }
-        let mut needs = table(["need", "bytes"]);
-        let rows = [
-            ("flash for the model, besides the code".to_owned(), header.file_bytes),
-            (
-                "RAM to classify, at most, besides the input and the stack".to_owned(),
-                model.scratch_bytes(),
-            ),
-            (format!("further RAM to learn {MORE} more examples"), model.memory_bytes(MORE)),
-        ];
-        needs.add_rows(rows.map(|(need, bytes)| [need, bytes.to_string()]));
-        let precision = if header.pixel_bytes == 1 { "u8" } else { "f32" };
-        Ok(writeln!(
-            out,
-            "preset {}, precision {precision}\n\n{classes}\n\n{needs}",
-            model.preset_name()
-        )?)
-    })
 }
 
 pub fn table(header: impl IntoIterator<Item: ToString>) -> Table {

@@ -4,15 +4,19 @@ mod ask;
 mod choose;
 mod confusions;
 mod destination;
+#[cfg(test)]
+mod device_tests;
 #[path = "../support/drawing.rs"]
 mod drawing;
 mod estimate;
 #[path = "../support/exit.rs"]
 mod exit;
+mod export;
 #[cfg(test)]
 mod file_tests;
 mod find;
 mod folders;
+mod info;
 mod input;
 mod labels;
 mod learn;
@@ -71,13 +75,15 @@ enum Command {
     Find(find::Find),
     /// Prints the accuracy and the confusions on one sub-folder of files per class
     Evaluate(ask::Evaluate),
-    /// Prints what a model holds, and the flash and RAM that it needs
+    /// Prints what a model holds, and the flash and RAM that it needs on each board
     Info(ModelPath),
+    /// Writes a model as a C array, or makes a model file of a dump of a device's flash
+    Export(export::Export),
 }
 
 #[derive(Args)]
 struct ModelPath {
-    /// The model file
+    /// The model file; a command that only reads it also takes a dump of a device's flash
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
 }
@@ -91,7 +97,8 @@ impl Command {
             Self::Classify(arguments) => arguments.run(out),
             Self::Find(arguments) => arguments.run(out),
             Self::Evaluate(arguments) => arguments.run(out),
-            Self::Info(path) => ask::info(&path.model, out),
+            Self::Info(path) => info::info(&path.model, out),
+            Self::Export(arguments) => arguments.run(out),
         }
     }
 }

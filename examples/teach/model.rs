@@ -2,18 +2,23 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::DynamicImage;
 use ventral::format::Header;
 use ventral::host::ModelBuf;
 use ventral::recognise::{
-    Describe, Example, Large, Literal, Photo, Preset, Ranking, Standard, Text, Tiny,
+    Describe, Example, Large, Literal, Photo, Preset, Ranking, Standard, Text, Tiny, Turned,
 };
-use ventral::{Recogniser, Signal, Sound};
+use ventral::{Error, ModelError, Recogniser, Signal, Sound};
 
 use crate::input::{Input, Reads, drawn};
+
+const NO_MODEL: Error = Error::Model(ModelError::NotAModel);
+/// More than the largest NOR flash.
+const LONGEST_DUMP: u64 = 512 << 20;
 
 /// [`Recogniser`]'s methods, for a preset that is known only at run time.
 pub trait Model {
@@ -38,6 +43,8 @@ pub trait Model {
     fn scratch_bytes(&self) -> usize;
     /// The memory for its examples and this many more.
     fn memory_bytes(&self, more: usize) -> usize;
+    /// The same for a region of flash, whose sectors have 4 KB.
+    fn flash_bytes(&self, more: usize) -> usize;
 }
 
 impl<'a, P> Model for Recogniser<'a, P>
@@ -122,10 +129,32 @@ where
         let spare = P::FEATURE_BYTES - self.preset().feature_bytes();
         Self::memory_bytes(count, label_bytes) - count * spare
     }
+
+    fn flash_bytes(&self, more: usize) -> usize {
+        let label_bytes = self.example_labels().map(str::len).max().unwrap_or(1);
+        self.flash_bytes(self.examples().count() + more, label_bytes, 32, 4096)
+    }
 }
 
+/// Reads a model file, or a dump of the flash that a device has learnt in.
 pub fn read(path: &Path) -> Result<ModelBuf> {
-    File::open(path).and_then(ModelBuf::read).with_context(|| cannot_open(path))
+    let read = || {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.by_ref().take(Header::BYTES as u64).read_to_end(&mut bytes)?;
+        if Header::read(&bytes) != Err(NO_MODEL) {
+            return Ok(ModelBuf::read(bytes.chain(file))?);
+        }
+        let too_long = format!("{NO_MODEL}, and a dump of flash may have {LONGEST_DUMP} bytes");
+        ensure!(file.metadata()?.len() <= LONGEST_DUMP, too_long);
+        file.take(LONGEST_DUMP).read_to_end(&mut bytes)?;
+        ModelBuf::of_dump(&bytes).map_err(|error| match error {
+            NO_MODEL => {
+                anyhow!("{error}, nor a binary dump of flash in which something was learnt")
+            }
+            _ => anyhow!(error).context("it is a dump of flash"),
+        })
+    };
+    read().with_context(|| cannot_open(path))
 }
 
 pub fn cannot_open(path: &Path) -> String {
@@ -155,6 +184,9 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
         (Sound::TAG, _) => boxed::<Sound>(file),
         (Tiny::TAG, _) => boxed::<Tiny>(file),
         (Large::TAG, _) => boxed::<Large>(file),
+        (Turned::<Tiny>::TAG, _) => boxed::<Turned<Tiny>>(file),
+        (Turned::<Large>::TAG, _) => boxed::<Turned<Large>>(file),
+        (Turned::<Literal>::TAG, 1) => boxed::<Turned<Literal>>(file),
         (<Text>::TAG, _) => bail!("it is a model of text or DNA, for `sequences --load`"),
         (tag, _) => {
             bail!("it is damaged, or of a later release: its preset is `{}`", tag.escape_ascii())

@@ -41,6 +41,10 @@ fn the_derived_distances_beat_pixels_on_shifted_digits() {
         });
         assert_eq!(rows.len(), 4 * 2 * 7);
         assert!(0.6 < l2 && l2 < d2 && d2 < retina && retina < 0.97, "{l2} {d2} {retina}");
+        let rows = results["recogniser"].as_array().unwrap();
+        let wanted = |row: &&Value| row["labels"] == 10 && row["shift"] == 1;
+        let recogniser = rows.iter().find(wanted).unwrap()["accuracy"].as_f64().unwrap();
+        assert!(rows.len() == 2 * 7 && recogniser > retina, "{recogniser}");
 
         let page = fs::read_to_string(out.path().join("index.html")).unwrap();
         assert_eq!((page.matches("<figure>").count(), page.matches("<svg").count()), (4, 2));

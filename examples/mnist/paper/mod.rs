@@ -3,6 +3,7 @@
 mod figures;
 pub mod model;
 mod protocol;
+mod recogniser;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -13,9 +14,9 @@ use crate::data::Data;
 use crate::options::{Options, Precision, Setup, exponent};
 use crate::parallel;
 use crate::report::{Axis, Chart, Report, Table, percent, progress};
-use crate::statistics::Estimate;
+use crate::statistics::{Estimate, mean};
 use model::Model;
-use protocol::{Distance, LABELS, Pools, SHIFTS, Scores};
+use protocol::{Distance, LABELS, Pools, RECOGNISER, SHIFTS, Scores};
 
 #[derive(Args)]
 #[group(id = "experiment")]
@@ -106,11 +107,11 @@ fn experiment<T: Pixel>(setup: &Setup, arguments: &Arguments) -> Result<()> {
 }
 
 fn accuracy(report: &mut Report, scores: &[Scores]) -> Result<()> {
-    let estimate = |set: usize, distance: Distance, shift: usize| {
-        Estimate::of(scores.iter().map(|draw| draw[shift][distance as usize][set]))
+    let estimate = |set: usize, method: usize, shift: usize| {
+        Estimate::of(scores.iter().map(|draw| draw[shift][method][set]))
     };
     let shifts = || (0..SHIFTS).map(|shift| shift as f64);
-    let (mut panels, mut tables, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut panels, mut tables, mut rows) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
     for (set, labels) in LABELS.into_iter().enumerate() {
         let title = format!("{labels} label{} per class", if labels == 1 { "" } else { "s" });
         let mut table = Table::new(format!("Accuracy in percent, {title}"), "shift", 0..SHIFTS);
@@ -119,16 +120,20 @@ fn accuracy(report: &mut Report, scores: &[Scores]) -> Result<()> {
             Axis::linear("shift in pixels", shifts()),
             Axis::percent("accuracy", 0.4),
         );
-        for distance in Distance::ALL {
-            let line: Vec<_> = (0..SHIFTS).map(|shift| estimate(set, distance, shift)).collect();
-            table.row(distance.name(), line.iter().map(|point| percent(point.mean)));
-            rows.extend(line.iter().enumerate().map(|(shift, point)| {
-                json!({
-                    "metric": distance.name(), "labels": labels, "shift": shift,
-                    "accuracy": point.mean, "margin": point.margin,
-                })
-            }));
-            chart.line(distance.name(), shifts().zip(line));
+        for (method, name) in
+            Distance::ALL.map(Distance::name).into_iter().chain(["recogniser"]).enumerate()
+        {
+            let line: Vec<_> = (0..SHIFTS).map(|shift| estimate(set, method, shift)).collect();
+            table.row(name, line.iter().map(|point| percent(point.mean)));
+            rows[usize::from(method == RECOGNISER)].extend(line.iter().enumerate().map(
+                |(shift, point)| {
+                    json!({
+                        "metric": name, "labels": labels, "shift": shift,
+                        "accuracy": point.mean, "margin": point.margin,
+                    })
+                },
+            ));
+            chart.line(name, shifts().zip(line));
         }
         panels.push(chart.panel()?);
         tables.push(table);
@@ -139,12 +144,22 @@ fn accuracy(report: &mut Report, scores: &[Scores]) -> Result<()> {
         "Figures 5 and 6",
         "Means over the draws, with 95% confidence bands. l2 compares pixels. d1 is the first derived \
          distance, which sees the central 8×8; d1-retina takes its minima over the whole image instead. \
-         d2 is the second derived distance. Chance is 50%.",
+         d2 is the second derived distance. The recogniser is the library's default, in u8, on the same \
+         shifted images, of which it names every fifth. Chance is 50%.",
         &panels,
     );
     tables.iter().for_each(|table| report.table(table));
     report.finding(&standing(scores));
-    report.result("paper", rows);
+    let overall =
+        |method: usize| percent(mean(scores.iter().flatten().flat_map(|methods| methods[method])));
+    report.finding(&format!(
+        "Over all settings, d2 is right {}% of the time, and the recogniser, which `teach` uses, {}%.",
+        overall(Distance::D2 as usize),
+        overall(RECOGNISER)
+    ));
+    let [paper, recogniser] = rows;
+    report.result("paper", paper);
+    report.result("recogniser", recogniser);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use ventral::classify::Examples;
 use ventral::{AsMap, L2, Lp, Pixel, Random};
 
 use super::model::{Model, Retina, labelled_and_spare, reals, retinas};
+use super::recogniser;
 use crate::data::Data;
 use crate::statistics::mean;
 
@@ -60,8 +61,9 @@ pub struct Draw<'a, T> {
     pub test: Vec<Sample<'a, T>>,
 }
 
-/// Accuracy by shift, distance and number of labels.
-pub type Scores = [[[f64; LABELS.len()]; Distance::ALL.len()]; SHIFTS];
+/// Accuracy by shift, method and number of labels. The methods are the distances, then the recogniser.
+pub type Scores = [[[f64; LABELS.len()]; RECOGNISER + 1]; SHIFTS];
+pub const RECOGNISER: usize = Distance::ALL.len();
 
 impl<T: Pixel> Pools<T> {
     pub fn new(data: &Data, classes: [u8; 2]) -> Result<Self> {
@@ -143,6 +145,7 @@ impl<T: Pixel> Draw<'_, T> {
     pub fn score(&self, model: &mut Model<T>, p: Lp) -> Result<Scores> {
         let mut scores = Scores::default();
         for (shift, scores) in scores.iter_mut().enumerate() {
+            scores[RECOGNISER] = recogniser::accuracies(self, shift)?;
             let labelled = encode(&self.labelled, shift, model)?;
             let test = encode(&self.test, shift, model)?;
             for (distance, scores) in Distance::ALL.into_iter().zip(scores) {
@@ -155,6 +158,11 @@ impl<T: Pixel> Draw<'_, T> {
         Ok(scores)
     }
 
+    /// The places of the labelled images in one of the disjoint sets of `labels` per class.
+    pub fn members(&self, labels: usize, set: usize) -> impl Iterator<Item = usize> + Clone {
+        (0..self.labelled.len()).filter(move |index| index % LABELLED / labels == set)
+    }
+
     /// 1-NN accuracy, averaged over the disjoint sets of `labels` images per class that the draw holds.
     fn accuracy(
         &self,
@@ -165,7 +173,7 @@ impl<T: Pixel> Draw<'_, T> {
     ) -> Result<f64> {
         let mut hits = Vec::new();
         for set in 0..LABELLED / labels {
-            let members = (0..labelled.len()).filter(|index| index % LABELLED / labels == set);
+            let members = self.members(labels, set);
             let features: Vec<f32> =
                 members.clone().flat_map(|index| &labelled[index]).copied().collect();
             let classes: Vec<u8> = members.map(|index| self.labelled[index].class).collect();

@@ -1,6 +1,7 @@
 //! What a command tells: progress, tables on the terminal, one HTML page and `results.json`.
 
 mod bars;
+#[path = "../../support/chart.rs"]
 mod chart;
 mod picture;
 mod table;
@@ -21,6 +22,13 @@ pub use table::{Table, percent};
 
 pub use crate::exit::note;
 use crate::options::Setup;
+use crate::statistics::Estimate;
+
+impl From<Estimate> for chart::Height {
+    fn from(Estimate { mean, margin }: Estimate) -> Self {
+        Self { value: mean, margin }
+    }
+}
 
 /// The test runner captures only what `println!` prints, so tests stay silent.
 fn say(mut stream: impl Write, text: impl Display) -> io::Result<()> {
@@ -114,7 +122,7 @@ impl<'a> Report<'a> {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { (self.title) }
-                    style { (PreEscaped(include_str!("style.css"))) }
+                    style { (PreEscaped(include_str!("style.css"))) (PreEscaped(chart::STYLE)) }
                 }
                 body {
                     h1 { (self.title) }

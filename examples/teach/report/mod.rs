@@ -1,5 +1,7 @@
 //! One page that shows what the recogniser saw.
 
+#[path = "../../support/chart.rs"]
+mod chart;
 mod trade;
 
 use std::fs;
@@ -107,7 +109,7 @@ impl Report {
                     meta name="generator" content=(GENERATOR);
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { (subject) }
-                    style { (PreEscaped(include_str!("style.css"))) }
+                    style { (PreEscaped(include_str!("style.css"))) (PreEscaped(chart::STYLE)) }
                 }
                 body {
                     h1 { (confusions.accuracy()) }
@@ -121,7 +123,7 @@ impl Report {
                     p.note { (remark) }
                     h2 { "Kept and rejected" }
                     p { (trade.summary()) }
-                    (PreEscaped(trade.chart()?))
+                    (trade.chart()?)
                     h2 { "Mistakes" }
                     p {
                         @if self.mistakes == 0 { "There are none." }

@@ -1,10 +1,9 @@
 //! What each bar on the confidence would keep and reject.
 
 use anyhow::Result;
-use plotters::prelude::*;
+use maud::Markup;
 
-const BLUE: RGBColor = RGBColor(0, 0x72, 0xb2);
-const ORANGE: RGBColor = RGBColor(0xd5, 0x5e, 0);
+use super::chart::{Axis, Chart, Height};
 
 pub struct Answer {
     pub confidence: f32,
@@ -48,45 +47,20 @@ impl<'a> Trade<'a> {
         )
     }
 
-    pub fn chart(&self) -> Result<String> {
-        let mut svg = String::new();
-        let area = SVGBackend::with_string(&mut svg, (640, 400)).into_drawing_area();
-        let mut chart = ChartBuilder::on(&area)
-            .margin(12)
-            .margin_top(60)
-            .x_label_area_size(44)
-            .y_label_area_size(52)
-            .build_cartesian_2d(0f32..1.0, 0f32..100.0)?;
-        chart
-            .configure_mesh()
-            .max_light_lines(0)
-            .bold_line_style(BLACK.mix(0.08))
-            .label_style(("sans-serif", 16))
-            .y_label_formatter(&|percent| format!("{percent:.0}"))
-            .x_desc("least confidence that is kept")
-            .y_desc("percent")
-            .draw()?;
-        for (group, fate, colour) in [(0, "kept", BLUE), (1, "rejected", ORANGE)] {
-            let all = self.groups[group].len() as f32;
-            let point = |bar: f32| {
-                (bar, 100.0 * self.count(group, |answer| answer.confidence >= bar) as f32 / all)
+    pub fn chart(&self) -> Result<Markup> {
+        let bars = |steps: u8| (0..=steps).map(move |step| f64::from(step) / f64::from(steps));
+        let x = Axis::linear("least confidence that is kept", bars(5));
+        let mut chart = Chart::new("Each bar", x, Axis::percent("share", 0.0));
+        for (group, fate) in ["kept", "rejected"].into_iter().enumerate() {
+            let all = self.groups[group].len() as f64;
+            let point = |bar: f64| {
+                let count = self.count(group, |answer| answer.confidence >= bar as f32);
+                (bar, Height { value: count as f64 / all, margin: 0.0 })
             };
-            let (points, style) =
-                ((0..=100).map(|step| point(step as f32 / 100.0)), colour.stroke_width(2));
             if all > 0.0 {
-                chart
-                    .draw_series(LineSeries::new(points, style))?
-                    .label(format!("{} {fate}", self.names[group]))
-                    .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
+                chart.line(format!("{} {fate}", self.names[group]), bars(100).map(point));
             }
         }
-        let mut legend = chart.configure_series_labels();
-        legend
-            .position(SeriesLabelPosition::Coordinate(0, -58))
-            .label_font(("sans-serif", 16))
-            .draw()?;
-        area.present()?;
-        drop((chart, area));
-        Ok(svg)
+        chart.panel()
     }
 }

@@ -7,7 +7,18 @@ use maud::{Markup, PreEscaped, html};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::prelude::*;
 
-use crate::statistics::Estimate;
+/// The rules that a page needs for its charts.
+pub const STYLE: &str = include_str!("chart.css");
+
+/// A line with more points than this does not mark them.
+const MOST_MARKS: usize = 24;
+
+/// A point's height, and how far its band reaches either way.
+#[derive(Clone, Copy)]
+pub struct Height {
+    pub value: f64,
+    pub margin: f64,
+}
 
 /// Okabe and Ito's colours, which stay apart under colour blindness.
 const COLOURS: [RGBColor; 7] = [
@@ -36,6 +47,7 @@ impl Axis {
         Self { name, ticks: ticks.into_iter().collect(), place: |value| value, label }
     }
 
+    #[allow(dead_code, reason = "not every example has such an axis")]
     pub fn logarithmic(name: &'static str, ticks: impl IntoIterator<Item = f64>) -> Self {
         Self { place: f64::ln, ..Self::linear(name, ticks) }
     }
@@ -76,7 +88,7 @@ pub struct Chart {
     title: String,
     x: Axis,
     y: Axis,
-    lines: Vec<(String, Vec<(f64, Estimate)>)>,
+    lines: Vec<(String, Vec<(f64, Height)>)>,
 }
 
 impl Chart {
@@ -85,8 +97,13 @@ impl Chart {
     }
 
     /// Adds a line in the next colour.
-    pub fn line(&mut self, name: impl ToString, points: impl IntoIterator<Item = (f64, Estimate)>) {
-        self.lines.push((name.to_string(), points.into_iter().collect()));
+    pub fn line(
+        &mut self,
+        name: impl ToString,
+        points: impl IntoIterator<Item = (f64, impl Into<Height>)>,
+    ) {
+        self.lines
+            .push((name.to_string(), points.into_iter().map(|(x, y)| (x, y.into())).collect()));
     }
 
     /// The chart with its title and legend, as a panel of a figure.
@@ -124,11 +141,12 @@ impl Chart {
                 .draw()?;
             for ((_, points), colour) in self.lines.iter().zip(COLOURS.iter().cycle()) {
                 let edge =
-                    |side: f64| points.iter().map(move |(x, y)| (*x, y.mean + side * y.margin));
+                    |side: f64| points.iter().map(move |(x, y)| (*x, y.value + side * y.margin));
                 let band: Vec<_> = edge(1.0).chain(edge(-1.0).rev()).collect();
                 chart.draw_series([Polygon::new(band, colour.mix(0.2))])?;
                 let style = colour.filled().stroke_width(2);
-                chart.draw_series(LineSeries::new(edge(0.0), style).point_size(3))?;
+                let mark = if points.len() > MOST_MARKS { 0 } else { 3 };
+                chart.draw_series(LineSeries::new(edge(0.0), style).point_size(mark))?;
             }
             area.present()?;
         }

@@ -1,0 +1,1 @@
+//! Empty. `cargo package` takes in every default member of the workspace, and wants a target of each.

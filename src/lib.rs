@@ -103,10 +103,5 @@ pub use simd::Backend;
 pub use stream::Stream;
 pub use templates::{Bank, BankShape, Templates};
 
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct ReadmeExamples;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/signals.md")]
-struct SignalsExamples;
+#[cfg(all(doctest, feature = "std"))]
+mod manual;

@@ -98,7 +98,7 @@ pub struct Aligned<Bytes: ?Sized>(pub Bytes);
 ///
 /// The path is relative to the current source file, as for [`include_bytes!`].
 ///
-/// ```
+/// ```standalone_crate
 /// use ventral::{Recogniser, Standard};
 ///
 /// static MODEL: &[u8] = ventral::include_model!("../../tests/fixtures/standard-v1.ventral");

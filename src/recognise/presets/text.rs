@@ -22,7 +22,7 @@ const STEPS: f32 = 65536.0;
 /// The scratch has four bytes for each of `WORDS`, so a device names the most that its model has. DNA
 /// has 84.
 ///
-/// ```
+/// ```standalone_crate
 /// use ventral::recognise::Text;
 /// use ventral::{Recogniser, include_model};
 ///

@@ -7,7 +7,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(ventral LANGUAGES C)
 
-set(known_presets tiny large paper standard photo signal sound text)
+set(known_presets tiny large paper standard photo signal sound text turned)
 if(NOT DEFINED VENTRAL_PRESETS)
   set(VENTRAL_PRESETS ${known_presets})
 endif()

@@ -1,6 +1,6 @@
 //! Prints the header's sizes, for the kind of CPU that the library was built for.
 
-use ventral::recognise::{Large, Literal, Photo, Preset, Text};
+use ventral::recognise::{Large, Literal, Photo, Preset, Text, Turned};
 use ventral::scene::Finder;
 use ventral::{Recogniser, Signal, Sound, Standard, Stream, Tiny};
 
@@ -105,6 +105,7 @@ fn main() {
     preset::<Standard>();
     preset::<Photo>();
     preset::<Sound>();
+    define("turning_bytes", sizes::<Turned<Tiny>>()[0] - sizes::<Tiny>()[0] + PADDING);
     text();
     links::<Signal>();
     macro_rules! signals { ($($channels:literal)*) => { $(signal::<$channels>();)* } }

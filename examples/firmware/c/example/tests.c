@@ -222,6 +222,19 @@ static VentralStatus open_file(const char *path, uint8_t *memory, size_t memory_
   return ventral_open(&recogniser, (const uint8_t *)sectors, len, memory, memory_len);
 }
 
+static void learn_at_any_angle(void) {
+  static uint8_t memory[VENTRAL_MEMORY_BYTES(TINY, 1)], turned[28 * 28];
+  const VentralSetup setup = {
+      .preset = VENTRAL_PRESET_TINY, .any_angle = true, .memory = memory, .memory_len = sizeof memory};
+  FILE *file = open_data("test", "digits");
+  EXPECT(next(file, VENTRAL_PRESET_TINY) && !fclose(file));
+  GIVES(OK, ventral_start(&recogniser, &setup));
+  GIVES(OK, ventral_learn(&recogniser, frame, label, scratch));
+  for (size_t at = 0; at < sizeof turned; at++) turned[at] = frame.pixels[sizeof turned - 1 - at];
+  GIVES(OK, ventral_classify(&recogniser, (VentralFrame){.pixels = turned, .height = 28, .width = 28}, scratch, &answer));
+  EXPECT(answer.known);
+}
+
 static void open_fitted_models(void) {
   static uint8_t memory[VENTRAL_MEMORY_BYTES(TEXT, 1)];
   GIVES(OK, open_file("data/paper.ventral", NULL, 0));
@@ -250,5 +263,6 @@ int main(void) {
   listen(VENTRAL_PRESET_SIGNAL, "motions", motion, sizeof motion);
   learn_in_flash(VENTRAL_PRESET_SOUND, "words", VENTRAL_FLASH_BYTES(SOUND, EXAMPLES, 0, SECTOR));
   listen(VENTRAL_PRESET_SOUND, "words", speech, sizeof speech);
+  learn_at_any_angle();
   open_fitted_models();
 }

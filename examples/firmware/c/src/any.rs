@@ -1,6 +1,6 @@
 //! A recogniser of whichever preset was opened, inside the room that C lends.
 
-use ventral::recognise::{Large, Literal, Photo, Text};
+use ventral::recognise::{Large, Literal, Photo, Text, Turned};
 use ventral::{Recogniser, Signal, Sound, Standard, Tiny};
 
 use crate::flash::Sectors;
@@ -43,20 +43,27 @@ pub enum Any {
     Sound(Kept<Sound>),
     #[cfg(feature = "text")]
     Text(Kept<Words>),
+    #[cfg(all(feature = "tiny", feature = "turned"))]
+    TurnedTiny(Kept<Turned<Tiny<'static>>>),
+    #[cfg(all(feature = "large", feature = "turned"))]
+    TurnedLarge(Kept<Turned<Large<'static>>>),
+    #[cfg(all(feature = "paper", feature = "turned"))]
+    TurnedPaper(Kept<Turned<Literal<'static>>>),
 }
 
 /// Runs a body for the preset at hand, if it is among those named.
 macro_rules! among {
     (all, $($rest:tt)*) => {
+        among!(pictures and [Signal "signal", Sound "sound", Text "text"], $($rest)*)
+    };
+    (pictures $(and [$($more:tt)*])?, $($rest:tt)*) => {
         among!([Tiny "tiny", Large "large", Paper "paper", Standard "standard", Photo "photo",
-            Signal "signal", Sound "sound", Text "text"], $($rest)*)
+            TurnedTiny "tiny" "turned", TurnedLarge "large" "turned", TurnedPaper "paper" "turned"
+            $(, $($more)*)?], $($rest)*)
     };
-    (pictures, $($rest:tt)*) => {
-        among!([Tiny "tiny", Large "large", Paper "paper", Standard "standard", Photo "photo"], $($rest)*)
-    };
-    ([$($variant:ident $feature:literal),*], $any:expr, $recogniser:ident => $body:expr) => {
+    ([$($variant:ident $($feature:literal)+),*], $any:expr, $recogniser:ident => $body:expr) => {
         match $any {
-            $(#[cfg(feature = $feature)] Any::$variant($recogniser) => $body,)*
+            $(#[cfg(all($(feature = $feature),+))] Any::$variant($recogniser) => $body,)*
             Any::Closed => Err(VentralStatus::BadModel),
             #[allow(unreachable_patterns)]
             _ => Err(VentralStatus::WrongInput),

@@ -2,7 +2,7 @@
 
 use ventral::format::Header;
 use ventral::prepare::Ink;
-use ventral::recognise::{AnyAngle, Large, Literal, NeedsMemory, Photo, Preset};
+use ventral::recognise::{AnyAngle, Large, Literal, NeedsMemory, Photo, Preset, Turned};
 use ventral::{Error, ModelError, Recogniser, Sound, Standard, Tiny};
 
 use crate::any::{Any, Kept, Room, Sensors, VentralRecogniser, Words};
@@ -46,7 +46,7 @@ pub struct VentralSetup {
     pub channels: usize,
     /// For a new `standard` or `tiny`, a `VentralInk`.
     pub ink: i32,
-    /// For a new `standard` or `photo`, whether to ignore rotation.
+    /// For a new preset for pictures, whether to ignore rotation.
     pub any_angle: bool,
     /// RAM to learn in; see `VENTRAL_MEMORY_BYTES`.
     pub memory: *mut u8,
@@ -112,6 +112,12 @@ impl Start {
             Sound::TAG => self.open(file).map(Any::Sound),
             #[cfg(feature = "text")]
             Words::TAG => self.open(file).map(Any::Text),
+            #[cfg(all(feature = "tiny", feature = "turned"))]
+            Turned::<Tiny>::TAG => self.open(file).map(Any::TurnedTiny),
+            #[cfg(all(feature = "large", feature = "turned"))]
+            Turned::<Large>::TAG => self.open(file).map(Any::TurnedLarge),
+            #[cfg(all(feature = "paper", feature = "turned"))]
+            Turned::<Literal>::TAG => self.open(file).map(Any::TurnedPaper),
             _ => Err(VentralStatus::NotBuilt),
         }
     }
@@ -137,6 +143,8 @@ impl Start {
             (Named::Sound, _) => self.make(Recogniser::new()).map(Any::Sound),
             #[cfg(feature = "tiny")]
             (Named::Tiny, false) => self.make(Recogniser::new().with_ink(ink)).map(Any::Tiny),
+            #[cfg(all(feature = "tiny", feature = "turned"))]
+            (Named::Tiny, true) => self.make(Recogniser::new().with_ink(ink)).map(Any::TurnedTiny),
             _ => Err(VentralStatus::NotBuilt),
         }
     }

@@ -4,8 +4,9 @@ use core::f32::consts::LOG2_E;
 
 use bytemuck::{must_cast_slice, must_cast_slice_mut};
 
-use super::math::{decay_exponent, exp2, layer_exp2, map, sigmoid_of_decay};
-use crate::simd::{Backend, Simd, dispatch};
+use super::fold::Fold;
+use super::math::{bytes_of, decay_exponent, exp2, layer_exp2, map, sigmoid_of_decay};
+use crate::simd::{Backend, Lattice, LatticeMut, Simd, Unrolled, dispatch};
 
 /// The function that a [cell](crate::Cells) applies to `x`, a response less its threshold.
 #[derive(Clone, Copy)]
@@ -99,10 +100,7 @@ fn activate_on<S: Simd, const FUSED: bool>(
                 each!(bounded s, x => sigmoid_of_decay(s, layer_exp2::<_, FUSED>(s, decay_exponent(s, x, gain))))
             }
             Some(shared) => {
-                let factor = s.first_lane(exp2::<_, FUSED>(
-                    s,
-                    decay_exponent(s, s.splat_f32(cell.offset - shared), gain),
-                ));
+                let factor = factor_for::<_, FUSED>(s, gain, cell.offset - shared);
                 map!(s, responses => activated, decay => on_grid::<_, FUSED>(s, sigmoid_of_decay(s, s.mul_f32(decay, s.splat(factor)))))
             }
         },
@@ -136,9 +134,72 @@ pub fn activate<const FUSED: bool>(
     dispatch!(backend, s => activate_on::<_, FUSED>(s, cell, values, activated));
 }
 
+/// The bits of what turns [`decays`] into those of an offset that is `further` on.
+#[inline(always)]
+fn factor_for<S: Simd, const FUSED: bool>(s: S, gain: f32, further: f32) -> u32 {
+    s.first_lane(exp2::<_, FUSED>(s, decay_exponent(s, s.splat_f32(further), gain)))
+}
+
+/// [`activate`] and a sum across in one pass, for a `u8` layer's cell of sigmoids whose offset is
+/// `further` on than that of their [`decays`]. Sites are whole blocks, and a run's members at most [`GRID`].
+///
+/// Sigmoids wait for the divider, and meanwhile a running sum costs nothing. On the grid it is an
+/// integer, so a region's sum is exactly that at its end less that at its start.
+#[cfg_attr(on_demand, inline)]
+pub fn add_sigmoids(fold: &Fold, [gain, further]: [f32; 2], decays: &[u8], target: &mut [u8]) {
+    dispatch!(fold.backend, s => {
+        let (factor, two) = (factor_for::<_, false>(s, gain, further), Unrolled::<_, 2>(s));
+        if fold.run_bytes.is_multiple_of(bytes_of(two)) {
+            running_sums(two, fold, factor, decays, target)
+        } else {
+            running_sums(s, fold, factor, decays, target)
+        }
+    });
+}
+
+#[inline(always)]
+fn running_sums<S: Simd>(s: S, fold: &Fold, factor: u32, decays: &[u8], target: &mut [u8]) {
+    let Fold { rows, runs: (runs, run_step), members: (members, site), .. } = *fold;
+    let (step, vectors) = (run_step / site, (site / S::BYTES, S::BYTES));
+    let mut decays =
+        Lattice::new(decays, [rows, vectors, ((runs - 1) * step + members, site)], S::BYTES);
+    let mut target =
+        LatticeMut::new(target, [(rows.0, runs * site), vectors, (runs, site)], S::BYTES);
+    let rounder = s.splat_f32(ROUNDER);
+    while decays.left(0) > 0 {
+        let (mut decays, mut target) = (decays.take(0), target.take(0));
+        while decays.left(1) > 0 {
+            let (mut decays, mut target, mut total) = (decays.take(1), target.take(1), s.zero());
+            // The next region to start and to end, and the members that are left at those times.
+            let (mut starting, mut ending) = (0, 0);
+            let (mut start, mut end) = (decays.left(2), decays.left(2) - members);
+            while ending < runs {
+                let starts = start > end && starting < runs;
+                while decays.left(2) > if starts { start } else { end } {
+                    let decay = s.mul_f32(s.load(decays.take(2).first()), s.splat(factor));
+                    let raised = s.add_f32(sigmoid_of_decay(s, decay), rounder);
+                    total = s.add_i32(total, s.sub_i32(raised, rounder));
+                }
+                if starts {
+                    s.store(total, target.at([0, 0, starting]));
+                    (starting, start) = (starting + 1, start.saturating_sub(step));
+                } else {
+                    let sum = target.at([0, 0, ending]);
+                    let steps = s.i32_to_f32(s.sub_i32(total, s.load(sum)));
+                    s.store(s.mul_f32(steps, s.splat_f32(1.0 / GRID as f32)), sum);
+                    (ending, end) = (ending + 1, end.saturating_sub(step));
+                }
+            }
+        }
+    }
+}
+
+/// Adding this rounds to the [`GRID`], and leaves the number of its steps in the low bits.
+const ROUNDER: f32 = ((1 << 23) / GRID) as f32;
+
 #[inline(always)]
 fn on_grid<S: Simd, const FUSED: bool>(s: S, x: S::Vector) -> S::Vector {
-    let rounder = s.splat_f32(((1 << 23) / GRID) as f32);
+    let rounder = s.splat_f32(ROUNDER);
     if const { FUSED } { x } else { s.sub_f32(s.add_f32(x, rounder), rounder) }
 }
 

@@ -53,7 +53,7 @@ impl Readout {
         let (scale, count) = (self.scale * (1u32 << self.shift) as f32, self.count as f32);
         let means = s.mul_f32(sums, s.splat_f32(scale / count));
         let rooted = match self.root {
-            Root::None if self.count == 1 => means,
+            Root::None if self.count.is_power_of_two() => means,
             // A true division makes the mean of equal values that value.
             Root::None => s.div_f32(s.mul_f32(sums, s.splat_f32(scale)), s.splat_f32(count)),
             Root::Square => s.sqrt_f32(means),

@@ -17,13 +17,13 @@ use crate::kernels::readout::{self, Row, Writers};
 use crate::kernels::{BLOCK, Comparison, Energy, Patch, Placements, Readout, Response, Room, scan};
 use crate::map::MapView;
 use crate::memory::Arena;
-use crate::simd::{Backend, CHIP};
+use crate::simd::{Axis, Backend, CHIP};
 use crate::templates::Bank;
 
 /// Takes rows of the output, their first channel, and the responses for them.
 pub(super) type Sink<'a> = dyn FnMut(Range<usize>, usize, &Row) + 'a;
 
-type Activate = fn(&mut Rows, usize, &mut [f32], usize) -> Result<()>;
+type Activate = fn(&mut Rows, usize, &mut [f32], Axis) -> Result<bool>;
 type SpreadBest = fn(Backend, bool, &mut [Response], [usize; 2]);
 
 /// The kernels of one call, after the comparison.
@@ -35,6 +35,10 @@ pub(super) struct Stages<'a> {
     /// can pool the sums, and take far fewer roots afterwards.
     decode: Option<fn(Backend, &Readout, &mut [Response])>,
     cells: Option<(&'a Cells<'a>, Activate)>,
+    /// As [`Cells::shared`].
+    shared: Option<(f32, f32)>,
+    /// Whether it takes means of activations so few and so bounded that, in `u8`, their sums are exact.
+    on_grid: bool,
     pooling: Pooling,
     members: usize,
     folders: Folders,
@@ -82,6 +86,8 @@ impl<'a> Stages<'a> {
             best_pose,
             decode: None,
             cells: None,
+            shared: None,
+            on_grid,
             pooling,
             members,
             folders,
@@ -103,25 +109,42 @@ impl<'a> Stages<'a> {
             } else {
                 activate::<false>
             };
-            stages.cells = Some((cells, fused));
+            (stages.cells, stages.shared) = (Some((cells, fused)), cells.shared());
         }
         Ok(stages)
     }
 }
 
-/// Applies one cell to `len` values; call it for each in order. The values after them, up to a whole block, may be read and written.
+/// Applies one cell to some rows of values; call it for each in order. The values after them, up to a
+/// whole block, may be read and written. Returns whether it has also pooled them across.
 fn activate<const FUSED: bool>(
     rows: &mut Rows,
     index: usize,
     values: &mut [f32],
-    len: usize,
-) -> Result<()> {
+    (count, row_len): Axis,
+) -> Result<bool> {
     let Rows { stages, channels, depth, .. } = *rows;
-    let Some((cells, _)) = stages.cells else { return Ok(()) };
-    let (cell, padded) = (cells.cell(index), len.next_multiple_of(BLOCK));
-    if let (0, Some((gain, offset))) = (index, cells.shared()) {
+    let len = count * row_len;
+    let Some((cells, _)) = stages.cells else { return Ok(false) };
+    if let (0, Some((gain, offset))) = (index, stages.shared) {
         activate::decays::<FUSED>(stages.backend, gain, offset, &mut values[..len]);
     }
+    if const { !CHIP && !FUSED }
+        && stages.on_grid
+        && depth >= BLOCK
+        && let (Some(pooler), Some((gain, offset))) = (&mut rows.pooler, stages.shared)
+    {
+        pooler.absorb_by(index, (count, 4 * row_len), |fold, sums| {
+            activate::add_sigmoids(
+                fold,
+                [gain, cells.offset(index) - offset],
+                cast_slice(values),
+                sums,
+            )
+        });
+        return Ok(true);
+    }
+    let (cell, padded) = (cells.cell(index), len.next_multiple_of(BLOCK));
     activate::activate::<FUSED>(
         stages.backend,
         &cell,
@@ -129,7 +152,7 @@ fn activate<const FUSED: bool>(
         &mut rows.activated[..padded],
     );
     if cells.activation.is_bounded() {
-        return Ok(());
+        return Ok(false);
     }
     // Padding lanes must neither reach the user's function nor fail the check.
     let (step, run) = if channels == depth { (len, len) } else { (depth, channels) };
@@ -145,7 +168,7 @@ fn activate<const FUSED: bool>(
         );
         check_sum(stages.pooling, magnitude, stages.members)?;
     }
-    Ok(())
+    Ok(false)
 }
 
 pub(super) fn run<C: Coefficient>(
@@ -264,8 +287,10 @@ impl Rows<'_> {
         while y < rows.end {
             let (batch, start) = (sizes.batch_rows.min(rows.end - y), (y - rows.start) * row_words);
             for cell in 0..sizes.cells {
-                if let Some((_, activate)) = stages.cells {
-                    activate(self, cell, cast_slice_mut(&mut band[start..]), batch * row_words)?;
+                if let Some((_, activate)) = stages.cells
+                    && activate(self, cell, cast_slice_mut(&mut band[start..]), (batch, row_words))?
+                {
+                    continue;
                 }
                 let words = if stages.cells.is_some() {
                     cast_slice(self.activated)

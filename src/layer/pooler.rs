@@ -241,6 +241,13 @@ impl<'a> Pooler<'a> {
         );
     }
 
+    /// As [`absorb`](Self::absorb), by a fold of the caller's.
+    #[inline]
+    pub fn absorb_by(&mut self, cell: usize, rows: Axis, fold: impl FnOnce(&Fold, &mut [u8])) {
+        let start = self.start(cell, self.filled);
+        fold(&Fold { rows, ..self.across }, &mut self.slots[start..]);
+    }
+
     /// Counts `rows` as absorbed. If the `next` would not fit, or there are none, returns the rows of
     /// the output that are ready; [`drain`](Self::drain) each cell and then [`release`](Self::release) them.
     #[inline]

@@ -147,16 +147,17 @@ impl<B: AsBank, M: Tuning<B::Coefficient> + Copy> Encoder for Signature<'_, B, M
                 input.crop(first * window.height, 0, images * window.height, window.width)?;
             self.layer().encode(stack, by_cell[..images * len].view_mut(), scratch)?;
             for (image, cells) in by_cell.chunks_exact(len).take(images).enumerate() {
-                for (template, bins) in
-                    output.row_mut(first + image).chunks_exact_mut(shape.channels).enumerate()
-                {
+                let row = output.row_mut(first + image);
+                for (template, bins) in row.chunks_exact_mut(shape.channels).enumerate() {
                     let cell = |index: usize| cells[index * templates + template];
-                    for (index, bin) in bins.iter_mut().enumerate() {
-                        *bin = O::from_real(if self.binned {
-                            direction * (cell(index + 1) - cell(index))
-                        } else {
-                            cell(index)
-                        });
+                    if self.binned {
+                        for (index, bin) in bins.iter_mut().enumerate() {
+                            *bin = O::from_real(direction * (cell(index + 1) - cell(index)));
+                        }
+                    } else {
+                        for (bin, cell) in bins.iter_mut().zip(cells.chunks_exact(templates)) {
+                            *bin = O::from_real(cell[template]);
+                        }
                     }
                 }
             }

@@ -88,14 +88,14 @@ impl<const ORDER_FREE: bool> Reduction for Add<ORDER_FREE> {
         };
         let s = Unrolled::<S, N>(s);
         let mut total = Total::<_, ORDER_FREE>::new(s, members.count(), bound);
-        while members.count() > 0 {
-            let later = members.count().saturating_sub(BATCH);
-            while members.count() > later {
+        while members.count() > BATCH {
+            for _ in 0..BATCH {
                 total.add(s, members.next()[0]);
             }
-            if later > 0 {
-                total.flush(s);
-            }
+            total.flush(s);
+        }
+        while members.count() > 0 {
+            total.add(s, members.next()[0]);
         }
         [total.value(s)]
     }

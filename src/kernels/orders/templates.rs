@@ -72,6 +72,10 @@ pub fn run<S: Simd, T: Term>(
     }
 }
 
+const fn has_fives<S: Simd>(places: usize, vectors: usize) -> bool {
+    S::LANES >= 8 && places > 5 && vectors == 2
+}
+
 /// All placements, against the templates from `lane` on.
 struct Pass<'a> {
     job: &'a Job<'a>,
@@ -91,11 +95,11 @@ impl Pass<'_> {
     ) -> usize {
         let count = self.job.grid.count();
         let rest = count % PLACES;
-        // With tiles of 8 and of 5, any count from 28 on leaves no rest: five fives are one more than three eights.
-        let fives = 5 * (5 * count % 8);
-        let in_fives = const { PLACES * VECTORS == 16 && S::LANES == BLOCK }
-            && count > 1
-            && (fives <= count || rest <= 5);
+        // With tiles of 8 or 6, and of 5, any count from 28 on leaves no rest: five fives are one more
+        // than three eights, or four sixes.
+        let fives = 5 * (5 * count % PLACES);
+        let in_fives =
+            const { has_fives::<S>(PLACES, VECTORS) } && count > 1 && (fives <= count || rest <= 5);
         // A last tile that is not full repeats its last placement. That is quicker than going one by
         // one where additions would wait for each other.
         let waits = const {
@@ -109,7 +113,7 @@ impl Pass<'_> {
         if large > 0 {
             enter!(s, self.tiles::<S, T, PLACES, VECTORS, PAIRED>(s, 0..large));
         }
-        if const { PLACES * VECTORS == 16 && S::LANES == BLOCK } && in_fives && large < count {
+        if const { has_fives::<S>(PLACES, VECTORS) } && in_fives && large < count {
             enter!(s, self.tiles::<S, T, 5, VECTORS, PAIRED>(s, large..count));
         } else if const { PLACES > 1 } && large < count {
             enter!(s, self.tiles::<S, T, 1, VECTORS, PAIRED>(s, large..count));

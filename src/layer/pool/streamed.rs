@@ -87,7 +87,9 @@ impl Streamed {
                     output.view_mut().crop(ready.start, 0, ready.len(), task.output.width)?;
                 write::<T, O>(backend, task, pooled, target);
             }
-            pooler.release(ready.len());
+            if next > 0 {
+                pooler.release(ready.len());
+            }
         }
         Ok(())
     }

@@ -56,6 +56,7 @@ pub(crate) mod scan;
 
 // For one caller each.
 pub(crate) mod elastic;
+pub(crate) mod mirrored;
 pub(crate) mod overlay;
 pub(crate) mod ridge;
 pub(crate) mod search;

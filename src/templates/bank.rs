@@ -165,14 +165,20 @@ impl<'a, C: Coefficient> Bank<'a, C> {
         target: &mut (impl AsMapMut<Element = C> + ?Sized),
     ) -> Result<()> {
         check_place(self.shape, index, pose)?;
-        let (slot, window) = (self.shape.slot::<C>(index, pose), self.shape.window);
-        let per_word = 4 / size_of::<C>();
-        target.view_mut().shaped(window)?.fill_with(|y, x, channel| {
-            let element = x * window.channels + channel;
-            let word = self.words[slot.word(y, element / per_word)];
-            if per_word == 1 { known_as(word) } else { known_as(word.to_le_bytes()[element % 4]) }
+        let mut target = target.view_mut().shaped(self.shape.window)?;
+        target.fill_with(|y, x, channel| {
+            self.at(Place { template: index, frame: pose, y, x, channel })
         });
         Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn at(&self, place: Place) -> C {
+        let (slot, per_word) =
+            (self.shape.slot::<C>(place.template, place.frame), 4 / size_of::<C>());
+        let element = place.x * self.shape.window.channels + place.channel;
+        let word = self.words[slot.word(place.y, element / per_word)];
+        if per_word == 1 { known_as(word) } else { known_as(word.to_le_bytes()[element % 4]) }
     }
 
     #[inline]

@@ -164,6 +164,22 @@ fn serres_model_follows_its_definition() {
 
     let storage = &mut Vec::new();
     let (bytes, image) = serre::<u8>(storage);
+    for band in [0, 3, 7] {
+        let s1 = [2 * band, 2 * band + 1].map(|scale| {
+            let s1 =
+                Layer::new(bytes.filters(scale).unwrap(), Cosine).padding(3 + scale, 3 + scale);
+            let region = Region::new(8 + 2 * band, 8 + 2 * band, 4 + band);
+            s1.cells(Cells::single(Activation::Magnitude))
+                .pool(Max, region)
+                .run::<u8>(&image)
+                .unwrap()
+        });
+        let mut found = s1[0].clone();
+        let mut scratch = vec![0; bytes.scratch_bytes(image.shape()).unwrap()];
+        bytes.c1(band, &image, &mut found, &mut scratch).unwrap();
+        let larger = s1[0].as_slice().iter().zip(s1[1].as_slice()).map(|(a, b)| *a.max(b));
+        assert_eq!(found.as_slice(), larger.collect::<Vec<_>>());
+    }
     assert_close(
         &expected.iter().map(|value| *value as f32).collect::<Vec<_>>(),
         &reals(same_on_every_backend(|| bytes.run::<f32>(&image).unwrap()).as_slice()),

@@ -12,7 +12,7 @@ use crate::memory::{Arena, larger, room_for};
 use crate::metric::L2;
 use crate::random::Random;
 use crate::templates::{Bank, BankBuilder, BankShape, draw_patch};
-use bands::{BANDS, Bands, ORIENTATIONS};
+use bands::{BANDS, Bands, ORIENTATIONS, Padded};
 
 /// The sides of the S2 prototypes, in C1 cells.
 const SIDES: [usize; 4] = [4, 8, 12, 16];
@@ -84,13 +84,13 @@ impl<'a, T: Pixel> Serre<'a, T> {
         expect_sizes(Self::checked_scratch(per_side, image))
     }
 
-    /// Room for two C1 maps, for all features and one side's, and for the layers.
+    /// Room for the padded image, for a C1 map, for all features and one side's, and for the layers.
     const fn checked_scratch(per_side: usize, image: Shape) -> Result<usize> {
         attempt!(image.check());
         attempt!(same("the image's number of channels", 1, image.channels));
         attempt!(fits("the largest prototype's height, in pixels,", LEAST_PIXELS, image.height));
         attempt!(fits("the largest prototype's width, in pixels,", LEAST_PIXELS, image.width));
-        let (mut layers, mut band) = (attempt!(Bands::<T>::scratch_bytes(image)), 0);
+        let (mut layers, mut band) = (Bands::<T>::scratch_bytes(image), 0);
         while band < BANDS {
             let (c1, mut index) = (attempt!(bands::map_shape(band, image)), 0);
             while index < fitting_sides(c1) {
@@ -103,19 +103,20 @@ impl<'a, T: Pixel> Serre<'a, T> {
         }
         let map = attempt!(bands::map_shape(0, image)).len() * size_of::<T>();
         let features = per_side * size_of::<f32>();
-        Ok(room_for(&[map, map, SIDES.len() * features, features, layers]))
+        let padded = Padded::words(image).saturating_mul(4);
+        Ok(room_for(&[padded, map, SIDES.len() * features, features, layers]))
     }
 
-    /// Checks the image and the scratch, and takes two C1 maps from the latter.
+    /// Checks the image and the scratch, and takes the padded image and a C1 map from the latter.
     fn maps<'s>(
         per_side: usize,
-        image: Shape,
+        image: MapView<T>,
         scratch: &'s mut [u8],
-    ) -> Result<([&'s mut [T]; 2], Arena<'s>)> {
-        let bytes = Self::checked_scratch(per_side, image)?;
+    ) -> Result<(Padded<'s>, &'s mut [T], Arena<'s>)> {
+        let bytes = Self::checked_scratch(per_side, image.shape())?;
         let mut arena = Arena::scratch(scratch, bytes)?;
-        let len = bands::map_shape(0, image)?.len();
-        Ok(([arena.take(len), arena.take(len)], arena))
+        let len = bands::map_shape(0, image.shape())?.len();
+        Ok((Padded::new(image, &mut arena)?, arena.take(len), arena))
     }
 
     /// The Gabor templates of one of the 16 sizes.
@@ -165,8 +166,8 @@ impl<'a, T: Pixel> Serre<'a, T> {
         let mut builders: heapless::Vec<_, { SIDES.len() }> = builders.collect::<Result<_>>()?;
         let (mut random, mut mean_square) = (Random::new(seed), 0.0);
         for (first, image) in images.iter().take(per_side).map(AsMap::view).enumerate() {
-            let (maps, arena) = Self::maps(per_side, image.shape(), scratch)?;
-            let c1 = [bands.map(0, image, maps, arena.rest())?];
+            let (image, cells, arena) = Self::maps(per_side, image, scratch)?;
+            let c1 = [bands.map(0, &image, cells, arena.rest())?];
             for index in (first..per_side).step_by(images.len()) {
                 for (builder, side) in builders.iter_mut().zip(SIDES) {
                     let patch = draw_patch(&c1, side, side, &mut random)?;
@@ -194,8 +195,8 @@ impl<'a, T: Pixel> Serre<'a, T> {
     ) -> Result<()> {
         let image = image.view();
         let mut map = map.view_mut().shaped(Self::c1_shape(band, image.shape())?)?;
-        let (maps, arena) = Self::maps(self.per_side(), image.shape(), scratch)?;
-        map.convert_from(&self.bands.map(band, image, maps, arena.rest())?)
+        let (image, cells, arena) = Self::maps(self.per_side(), image, scratch)?;
+        map.convert_from(&self.bands.map(band, &image, cells, arena.rest())?)
     }
 
     /// The shape of a band's C1 map.
@@ -230,13 +231,13 @@ impl<T: Pixel> Encoder for Serre<'_, T> {
         scratch: &mut [u8],
     ) -> Result<()> {
         let count = self.per_side();
-        let ([cells, spare], mut arena) = Self::maps(count, input.shape(), scratch)?;
+        let (image, cells, mut arena) = Self::maps(count, input, scratch)?;
         let mut output = output.shaped(Shape::new(1, 1, SIDES.len() * count))?;
         let (least, next, scratch) =
             (arena.take::<f32>(SIDES.len() * count), arena.take::<f32>(count), arena.rest());
         least.fill(f32::MAX);
         for band in 0..BANDS {
-            let c1 = self.bands.map(band, input, [cells, spare], scratch)?;
+            let c1 = self.bands.map(band, &image, cells, scratch)?;
             let fitting = &self.prototypes[..fitting_sides(c1.shape())];
             for (bank, least) in fitting.iter().zip(least.chunks_exact_mut(count)) {
                 Layer::new(*bank, L2).pool(Min, Global).encode(c1, next.view_mut(), scratch)?;

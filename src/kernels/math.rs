@@ -227,7 +227,12 @@ pub const fn bytes_of<S: Simd>(_: S) -> usize {
 #[inline(never)]
 pub const fn whole_root(square: u64) -> i32 {
     let (mut rest, mut root) = (square, 0);
-    let mut bit = 1 << ((square | 1).ilog2() & !1);
+    // Counting leading zeros takes 200 bytes where no instruction does it.
+    let mut bit = match (cfg!(all(chip, not(arm_dsp))), square >> 32) {
+        (true, 0) => 1 << 30,
+        (true, _) => 1 << 60,
+        (false, _) => 1 << ((square | 1).ilog2() & !1),
+    };
     while bit != 0 {
         let trial = root + bit;
         root >>= 1;

@@ -24,6 +24,7 @@ mod energy;
 mod expansion;
 
 mod compare;
+mod narrow;
 mod operands;
 #[cfg(feature = "std")]
 mod pack;
@@ -33,6 +34,7 @@ pub(crate) use crate::simd::Response;
 pub(crate) use compare::{Comparison, Room, product_of_bytes};
 pub(crate) use energy::Energy;
 pub(crate) use job::{BLOCK, EXACT_SQUARES, STACKED_ROWS, Window};
+pub(crate) use narrow::narrow_products;
 pub(crate) use operands::{Patch, Placements, Templates};
 pub(crate) use pieces::spare_planes;
 pub(crate) use readout::{Readout, Root};

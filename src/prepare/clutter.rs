@@ -143,7 +143,7 @@ fn has_equal_corners<S: Surface>(frame: &S, tolerance: i32) -> bool {
 pub(super) fn is_noise<S: Surface>(frame: &S, background: &Background, pose: &Pose) -> bool {
     let [width, height] = frame.size();
     // Ink that is spread evenly has a standard deviation of 0.29 sides.
-    let fills = |spread: i32, side: usize| spread / (side as i32).max(1) > ONE * 6 / 25;
+    let fills = |spread: i32, side: usize| spread >= side as i32 * (ONE * 6 / 25 + 1);
     let gain = if fills(pose.spread_x, width) && fills(pose.spread_y, height) { 8 } else { 4 };
     // Second differences ignore a slope of the light.
     let is_rough = |index: &usize| {
@@ -166,7 +166,9 @@ pub(super) fn is_shading<S: Surface>(frame: &S, background: &Background, pose: &
         return false;
     }
     // Three rows and three columns through the patch, and one of each through the middle of the frame.
-    let mut lines = [[0; STEPS]; 8];
+    // As words, they are cleared by the routine that all firmware has.
+    let mut words = [0u32; 8 * STEPS / 4];
+    let lines: &mut [[u8; STEPS]; 8] = bytemuck::must_cast_mut(&mut words);
     for (index, line) in lines.iter_mut().enumerate() {
         let side = Side(*frame, index / 4 * 2);
         let (middle, spread) =

@@ -81,6 +81,7 @@ impl Preparation {
         frame: &(impl AsMap<Element = u8> + ?Sized),
         square: &mut [u8],
     ) -> Result<bool> {
+        self.check_for(square)?;
         self.apply_to_map(frame.view(), square).map(|shows| zeros_unless(shows, square))
     }
 
@@ -90,6 +91,7 @@ impl Preparation {
     /// If `square` has not `side * side` elements, or a parameter is out of range.
     #[cfg_attr(any(on_demand, chip), inline)]
     pub fn apply_to_frame(&self, frame: Frame, square: &mut [u8]) -> Result<bool> {
+        self.check_for(square)?;
         self.run_on_frame(frame, false, square).map(|shows| zeros_unless(shows, square))
     }
 
@@ -123,7 +125,8 @@ impl Preparation {
         }
     }
 
-    /// After a blank frame `square` is as it was.
+    /// For a preset, whose parameters were checked when it was read. After a blank frame `square` is
+    /// as it was.
     #[inline]
     pub(crate) fn apply_to_map(&self, frame: MapView<u8>, square: &mut [u8]) -> Result<bool> {
         let shape = frame.shape();
@@ -135,8 +138,6 @@ impl Preparation {
 
     fn run(&self, frame: impl Surface, keeps_shape: bool, square: &mut [u8]) -> Result<bool> {
         let side = usize::from(self.side);
-        self.check()?;
-        same("the prepared square's length", side * side, square.len())?;
         let Some((frame, background, mut pose)) = find_symbol(frame.inside(), self.ink) else {
             return Ok(false);
         };
@@ -147,6 +148,11 @@ impl Preparation {
         sample::sample(&frame, &background, &pose, side, self.span, square);
         sample::stretch(square, self.lift_shadows);
         Ok(true)
+    }
+
+    fn check_for(&self, square: &[u8]) -> Result<()> {
+        self.check()?;
+        same("the prepared square's length", usize::from(self.side).pow(2), square.len())
     }
 
     pub(crate) fn check(&self) -> Result<()> {

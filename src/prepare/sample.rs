@@ -126,13 +126,12 @@ fn at_edge(frame: &impl Surface, background: &Background, x: i32, y: i32) -> i32
         return 0;
     }
     let level = background.level(next_column, next_row);
-    let tap = |x, y| frame.pixel(x, y).map_or(level, |pixel| i32::from(pixel ^ background.flip));
-    let corners = [
-        tap(column, row),
-        tap(next_column, row),
-        tap(column, next_row),
-        tap(next_column, next_row),
-    ];
+    let mut corners = [level; 4];
+    for (at, corner) in corners.iter_mut().enumerate() {
+        if let Some(pixel) = frame.pixel(column.wrapping_add(at % 2), row.wrapping_add(at / 2)) {
+            *corner = i32::from(pixel ^ background.flip);
+        }
+    }
     (bilinear(corners, x, y) >> 16) - level
 }
 

@@ -22,6 +22,7 @@ pub struct Classes<'s> {
 
 impl<'s> Classes<'s> {
     /// `None` if no class needs help.
+    #[inline]
     pub fn uneven(records: Records, table: &'s mut Table) -> Option<Self> {
         table.fill([0; 2]);
         for record in records.originals().filter(|record| !record.label.is_empty()) {
@@ -64,7 +65,9 @@ pub fn slot<'t>(table: &'t Table, label: &[u8]) -> Option<&'t [u32; 2]> {
 #[cfg_attr(chip, inline(never))]
 #[cfg_attr(not(chip), inline)]
 fn find(table: &Table, label: &[u8]) -> (u32, Option<usize>) {
+    // Unrolling would double the code.
+    let probes = if cfg!(chip) { core::hint::black_box(PROBES) } else { PROBES };
     let class = fingerprint(label);
-    let mut slots = (0..PROBES).map(|probe| (class as usize).wrapping_add(probe) % SLOTS);
+    let mut slots = (0..probes).map(|probe| (class as usize).wrapping_add(probe) % SLOTS);
     (class, slots.find(|&slot| table[slot][0] == class || table[slot][0] == 0))
 }

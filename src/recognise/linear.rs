@@ -115,18 +115,16 @@ impl<'a, T: Pixel> Linear<'a, T> {
 }
 
 impl Linear<'_, u8> {
-    /// Each class's score in a ranking's fixed point, without floating point.
+    /// Each class's score in a ranking's fixed point, without floating point. `features` is as long
+    /// as a row.
     #[inline]
-    pub(super) fn for_each_score(
-        &self,
-        features: &[u8],
-        mut take: impl FnMut(usize, i32),
-    ) -> Result<()> {
+    pub(super) fn for_each_score(&self, features: &[u8], mut take: impl FnMut(i32)) {
         // One division serves every class: it is slow on a small chip.
         let gain = i64::from(((CERTAIN as u32) << 10) / self.unit.max(1));
-        self.for_each_sum(features, |class, sum| {
-            take(class, ((sum * gain) >> 10).clamp(i32::MIN.into(), i32::MAX.into()) as i32)
-        })
+        for (row, &bias) in self.weights.chunks(features.len().max(1)).zip(self.biases) {
+            let sum = i64::from(product(features, cast_slice(row))) + i64::from(bias);
+            take(((sum * gain) >> 10).clamp(i32::MIN.into(), i32::MAX.into()) as i32);
+        }
     }
 }
 

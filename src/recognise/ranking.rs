@@ -60,7 +60,7 @@ impl<'a> Ranking<'a> {
 
     /// The best label, however poor the match.
     pub fn best(&self) -> Option<Candidate<'a>> {
-        self.candidates().next()
+        self.places[0].map(|(label, score)| Candidate { label, confidence: Confidence::of(score) })
     }
 
     /// The best label, or `None` for "unknown": the image is unlike everything taught, or more

@@ -169,6 +169,13 @@ impl<'a> Records<'a> {
         Self { words, layout, next: Place::START, left_out: None }
     }
 
+    /// As `next`, without the code for links and repeats, for a preset that has neither.
+    #[inline(always)]
+    pub(super) fn next_unlinked(&mut self) -> Option<Record<'a>> {
+        (self.layout.linked, self.layout.measures) = (0, 0);
+        self.next()
+    }
+
     pub(super) fn originals(self) -> impl Iterator<Item = Record<'a>> + Clone {
         self.filter(|record| !record.is_repeat)
     }

@@ -5,6 +5,8 @@
 //! then counted in units of what the mean gap predicts for a class of that size. That one division
 //! both sets the bar of [`known`](super::Ranking::known) and evens out the classes.
 
+use core::borrow::BorrowMut;
+
 use super::classes::{Table, count, slot};
 use super::ranking::CERTAIN;
 use super::records::{Record, Records};
@@ -76,7 +78,7 @@ impl<'t> Gains<'t> {
     pub fn of(spacing: Spacing, records: Records, table: &'t mut Table) -> Self {
         let (mut sum, mut gaps) = (u64::from(PRIOR_GAPS * u32::from(spacing.gap)), PRIOR_GAPS);
         let (mut is_noted, mut largest) = (false, 0);
-        for record in records {
+        for record in walk(&mut { records }) {
             is_noted |= record.note > 0;
             if record.is_new() && !record.label.is_empty() {
                 count(table, record.label);
@@ -103,4 +105,16 @@ impl<'t> Gains<'t> {
         let scaled = (i64::from(distance) * i64::from(own.unwrap_or(self.largest))) >> BITS;
         scaled.min(i64::from(16 * CERTAIN)) as i32
     }
+}
+
+/// The records, by one copy of the code that reads them where flash is scarce. It is generic so
+/// that the firmware compiles it, for size.
+#[inline(always)]
+pub fn walk<'r>(records: &mut Records<'r>) -> impl Iterator<Item = Record<'r>> {
+    #[cfg_attr(chip, inline(never))]
+    #[cfg_attr(not(chip), inline(always))]
+    fn next<'r, R: BorrowMut<Records<'r>>>(records: &mut R) -> Option<Record<'r>> {
+        records.borrow_mut().next_unlinked()
+    }
+    core::iter::from_fn(move || next(records))
 }

@@ -8,7 +8,7 @@ use crate::kernels::math::quotient;
 use crate::recognise::linear::{Linear, product};
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
-use crate::recognise::spacing::{Gains, Spacing};
+use crate::recognise::spacing::{Gains, Spacing, walk};
 use crate::recognise::{Distances, FARTHEST, Measure};
 
 /// The largest feature. Below 128, stored examples can serve as signed weights.
@@ -50,52 +50,47 @@ impl<'a> Fitted<'a> {
         sections.section(b"RIDG", &[&sizes, self.biases, self.weights, self.names]);
     }
 
-    /// An example scores by its unlikeness to the query, on a line that gives `unrelated` 0 and an
+    /// An example scores by its unlikeness to the query, on a line that gives `UNRELATED` 0 and an
     /// equal image more than any fitted class.
     #[inline]
-    pub(super) fn rank<'r>(
+    pub(super) fn rank<'r, const UNRELATED: i32>(
         &'r self,
         query: &[u8],
         examples: Records<'r>,
-        (spacing, unrelated): (Spacing, i32),
-    ) -> Result<Ranking<'r>> {
+        spacing: Spacing,
+    ) -> Ranking<'r> {
         let mut ranking = Ranking::default();
-        if !self.biases.is_empty() {
-            let mut names = Reader(self.names);
-            let linear =
-                Linear::<u8>::new(cast_slice(self.weights), cast_slice(self.biases), self.unit)?;
-            linear.for_each_score(query, |_, score| {
-                ranking.offer(names.label().unwrap_or_default(), score)
-            })?;
-        }
+        let mut names = Reader(self.names);
+        let linear =
+            Linear::<u8>::assemble(cast_slice(self.weights), cast_slice(self.biases), self.unit);
+        linear
+            .for_each_score(query, |score| ranking.offer(names.label().unwrap_or_default(), score));
         if examples.clone().next().is_some() {
-            offer_examples(query, examples, (spacing, unrelated), &mut ranking);
+            offer_examples::<UNRELATED>(query, examples, spacing, &mut ranking);
         }
         ranking.believe_from(const { (Self::BAR * CERTAIN as f32) as i32 });
-        Ok(ranking)
+        ranking
     }
 }
 
 /// Apart, so that its table is off the stack while a frame is described.
 #[inline(never)]
-fn offer_examples<'r>(
+fn offer_examples<'r, const UNRELATED: i32>(
     query: &[u8],
     examples: Records<'r>,
-    (spacing, unrelated): (Spacing, i32),
+    spacing: Spacing,
     ranking: &mut Ranking<'r>,
 ) {
     let (table, energy) = (&mut [[0; 2]; _], product(query, query));
     let gains = Gains::of(spacing, examples.clone(), table);
-    for example in examples {
+    for example in walk(&mut { examples }) {
         let distance = gains.scale(example.label, unlikeness(query, energy, example.features));
-        ranking.offer(
-            example.name(),
-            (unrelated - distance) * 96 / (unrelated / (CERTAIN / 64)).max(1),
-        );
+        ranking.offer(example.name(), (UNRELATED - distance) * 96 / (UNRELATED / (CERTAIN / 64)));
     }
 }
 
 /// `1 - 2 a.b / (a.a + b.b)`, in a score's fixed point.
+#[inline]
 fn unlikeness(query: &[u8], query_energy: i32, stored: &[u8]) -> i32 {
     let energies = query_energy + product(stored, stored);
     let products = 2 * CERTAIN as u64 * product(query, stored).max(0) as u64;
@@ -135,7 +130,7 @@ macro_rules! fitted_readout {
             features: &[u8],
             examples: $crate::recognise::records::Records<'r>,
         ) -> Result<$crate::recognise::Ranking<'r>> {
-            self.fitted.rank(features, examples, (SPACING, UNRELATED))
+            Ok(self.fitted.rank::<UNRELATED>(features, examples, SPACING))
         }
 
         fn fitted_names(&self) -> Reader<$a> {

@@ -4,7 +4,7 @@ use super::filters::{Filters, Stroke};
 use super::fitted::{self, Fitted, STRONGEST};
 use crate::error::Result;
 use crate::format::{Reader, Tag, Writer};
-use crate::kernels::{BLOCK, Comparison, Patch, Placements, Response, Room};
+use crate::kernels::{BLOCK, Comparison, Patch, Placements, Response, Room, narrow_products};
 use crate::map::{MapView, Shape};
 use crate::memory::{Arena, room_for};
 use crate::prepare::{Frame, Ink, Preparation};
@@ -83,6 +83,17 @@ impl Tiny<'_> {
         if !prepare(square)? {
             return Ok(false);
         }
+        let feature = |sum: i32| (sum >> DROPPED_BITS).clamp(0, STRONGEST) as u8;
+        if cfg!(all(chip, not(arm_dsp_tiles))) {
+            for (place, features) in features.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+                let (corner, mut sums) =
+                    (STRIDE * (place / PLACES * SIDE + place % PLACES), [0; _]);
+                let window = square.get(corner..).unwrap_or_default();
+                narrow_products(window, SIDE, self.strokes.words(), &mut sums);
+                features.iter_mut().zip(&sums).for_each(|(to, sum)| *to = feature(*sum));
+            }
+            return Ok(true);
+        }
         let first = Patch { elements: square, lines: WINDOW, line_len: WINDOW, line_stride: SIDE };
         let grid = Placements::new(first, (PLACES, STRIDE * SIDE), (PLACES, STRIDE));
         let strokes = crate::kernels::Templates::blocks(self.strokes.words(), WINDOW, BLOCK);
@@ -91,9 +102,7 @@ impl Tiny<'_> {
         for (row, features) in features.as_chunks_mut::<ROW>().0.iter_mut().enumerate() {
             let room = Room { responses: sums, spare: &mut [], energies: &[] };
             products.compare(backend, &grid.rows(row, 1), &strokes, room);
-            for (feature, &sum) in features.iter_mut().zip(&*sums) {
-                *feature = (sum.sum() >> DROPPED_BITS).clamp(0, STRONGEST) as u8;
-            }
+            features.iter_mut().zip(&*sums).for_each(|(to, sum)| *to = feature(sum.sum()));
         }
         Ok(true)
     }

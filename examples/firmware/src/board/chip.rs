@@ -2,7 +2,7 @@
 
 use core::ffi::CStr;
 
-use semihosting::fd::{AsFd, OwnedFd};
+use semihosting::fd::{AsFd, BorrowedFd, OwnedFd};
 pub use semihosting::process::exit;
 use semihosting::sys::arm_compat::{OpenMode, sys_open, sys_read_orig, sys_write_orig};
 
@@ -51,9 +51,14 @@ impl File {
         sys_open(path, OpenMode::WRONLY_TRUNC_BINARY).map(Self).or(Err(Fault::File))
     }
 
+    /// `as_fd` alone would link the message of its assertion.
+    fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        (self.0.as_raw_fd() != -1).then(|| self.0.as_fd())
+    }
+
     /// Whether all the bytes were there.
     pub fn read(&mut self, bytes: &mut [u8]) -> bool {
-        matches!(sys_read_orig(self.0.as_fd(), bytes), Ok(0))
+        matches!(self.descriptor().map(|file| sys_read_orig(file, bytes)), Some(Ok(0)))
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result {

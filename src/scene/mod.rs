@@ -29,6 +29,20 @@
 //! assert!(things.iter().map(|thing| thing.label).eq(["plus", "box", "plus"]));
 //! # Ok::<(), ventral::Error>(())
 //! ```
+//!
+//! # How it works
+//!
+//! 1. `Finder::new` fits one template to the stored examples by ridge regression: it should give 1
+//!    where any of them is centred. Examples that are moved by a third of their size, or
+//!    transposed, join the counter-examples.
+//! 2. The frame is scaled so that a thing spans 48 x 48 pixels, and described once, band by band,
+//!    by the preset's own filters.
+//! 3. The template slides over that description, a twelfth of a thing at a time. *Presence* is its
+//!    response, over 0.58 of the examples' mean response; over 0.68 of it if no counter-example was
+//!    taught.
+//! 4. Of the peaks that lie within 0.6 of a thing's size the highest is kept, and the recogniser
+//!    names its crop. With a range of scales it names every peak first, and its confidence helps to
+//!    choose among them.
 
 mod bands;
 mod detector;

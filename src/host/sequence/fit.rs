@@ -20,6 +20,18 @@ const COMMON_WORD: f32 = 0.5;
 
 /// The model file of a [`Text`] recogniser that is fitted to pairs of a label and a sequence.
 ///
+/// Fitting mines a dictionary from the examples, and a query adds two kinds of evidence for each
+/// class.
+///
+/// 1. **Words.** Letters, pairs and triples are counted. The roots of the counts are compared with
+///    each class's by their cosine. A word weighs more the shorter it is and the fewer classes use
+///    it.
+/// 2. **Positions.** Which letter stands where, counted from the start. This weighs as much as
+///    examples of one class agree at a position beyond chance, so it decides for aligned DNA and
+///    vanishes for running text. One example a class cannot show that, so DNA of one length is
+///    presumed to be aligned until there are pairs to judge by, unless the classes clearly differ
+///    in their bases. A is then taken to be a little like G, and C like T.
+///
 /// ```
 /// use ventral::{Recogniser, host::fit_text, recognise::Text};
 ///

@@ -1,4 +1,19 @@
 //! Which way a map is pooled. This is a pure function of sizes.
+//!
+//! The first of these that applies is taken. A gain is how much slower the worst case of
+//! `benches/sweep` gets without it (AVX-512, Zen 5).
+//!
+//! | Route | For | How | Gain |
+//! |---|---|---|--:|
+//! | `Small` | means of 2 or 3 rows by up to 4 columns, not on a chip | one fold from the input to the output | 1.6x |
+//! | `Parts` | minima, maxima and means of a whole large map whose rows touch | read straight through as rows of whole vectors | 9x |
+//! | `Slabs` | the same over regions of up to 64 rows | down first, then across, while a slab is in cache | 17x |
+//! | `Streamed` | the rest, soft pooling, and a scratch too small for the others | across first, as in a layer | |
+//!
+//! The first three carry NaN and infinity into their results and check those, so the input is read
+//! once. `u8` means of up to 128 members are summed in 16 bits and rounded exactly, halves up.
+//! Folds over sites shorter than a vector run at every byte and are then picked (11x), or are
+//! regrouped if they are long (1.6x); regions that move by one share their members (1.1x).
 
 use super::Task;
 use super::parts::Parts;

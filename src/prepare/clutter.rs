@@ -14,9 +14,9 @@ fn spaced(index: usize, count: usize, length: usize) -> usize {
 
 /// The frame as seen from its left, right, top or bottom.
 #[derive(Clone, Copy)]
-struct Side<S>(S, usize);
+struct Side<'s, S>(&'s S, usize);
 
-impl<S: Surface> Side<S> {
+impl<S: Surface> Side<'_, S> {
     /// Its length, and the frame's depth behind it.
     fn size(&self) -> [usize; 2] {
         let [width, height] = self.0.size();
@@ -56,7 +56,7 @@ pub(super) fn cut_off<S: Surface>(whole: &S, background: &Background) -> Option<
     let ([width, height], mut levels) = (whole.size(), [0; GRID * GRID]);
     for (index, level) in levels.iter_mut().enumerate() {
         let (x, y) = (spaced(index % GRID, GRID, width), spaced(index / GRID, GRID, height));
-        *level = Side(*whole, 0).level(y, x);
+        *level = Side(whole, 0).level(y, x);
     }
     sort(&mut levels);
     // Clutter may take most of the border, but not most of the frame.
@@ -71,14 +71,14 @@ pub(super) fn cut_off<S: Surface>(whole: &S, background: &Background) -> Option<
     let mut contrast = (paper - levels[0]).max(levels[levels.len() - 1] - paper);
     for index in 0..4 * PROBES {
         contrast =
-            contrast.max((Side(*whole, index / PROBES).probe(index % PROBES, 0) - paper).abs());
+            contrast.max((Side(whole, index / PROBES).probe(index % PROBES, 0) - paper).abs());
     }
     let is_ink = |level: i32| 3 * (level - paper).abs() > contrast;
 
     let (mut frame, mut cuts) = (*whole, [0; 4]);
     for _ in 0..4 {
-        let (mut side, mut most) = (Side(frame, 0), 0);
-        for other in (0..4).map(|which| Side(frame, which)) {
+        let (mut side, mut most) = (Side(&frame, 0), 0);
+        for other in (0..4).map(|which| Side(&frame, which)) {
             let inked = |index: &usize| is_ink(other.probe(*index, 0));
             let count = (0..PROBES).filter(inked).count();
             if count > most && (inked(&0) || inked(&(PROBES - 1))) {
@@ -98,15 +98,15 @@ pub(super) fn cut_off<S: Surface>(whole: &S, background: &Background) -> Option<
         // Far longer runs lie in the clutter of the next side.
         let longest = 2 * depths.get(PROBES - most.div_ceil(2))? + deepest as i32 / 8;
         let depth = *depths.iter().rfind(|depth| **depth <= longest)? as usize + 1 + deepest / 40;
-        frame = (2 * depth < deepest).then(|| side.cut(depth))?;
         cuts[side.1 % 4] += depth;
+        frame = (2 * depth < deepest).then(|| side.cut(depth))?;
     }
     // A straight cut beside a slanted edge may graze the symbol, so the gap can lie beyond it.
     let has_gap = |which: usize| {
-        let (side, first) = (Side(*whole, which), cuts[if which < 2 { 2 } else { 0 }]);
+        let (side, first) = (Side(whole, which), cuts[if which < 2 { 2 } else { 0 }]);
         let is_clear =
             |along| (0..=cuts[which]).rev().any(|depth| !is_ink(side.level(along, depth)));
-        (first..first + Side(frame, which).size()[0]).all(is_clear)
+        (first..first + Side(&frame, which).size()[0]).all(is_clear)
     };
     (cuts.iter().any(|cut| *cut > 0) && (0..4).all(has_gap)).then_some(frame)
 }
@@ -131,7 +131,7 @@ pub(super) fn is_on_a_panel<S: Surface>(
 /// Whether the frame has one level beside nearly all its corners, as a drawing has and noise has not.
 #[inline(never)]
 fn has_equal_corners<S: Surface>(frame: &S, tolerance: i32) -> bool {
-    let level = |index: usize| Side(*frame, index / 2).probe(index % 2 * (PROBES - 1), 0);
+    let level = |index: usize| Side(frame, index / 2).probe(index % 2 * (PROBES - 1), 0);
     let like =
         |first| (0..8).filter(move |index| (level(*index) - level(first)).abs() <= tolerance);
     (0..3).any(|first| like(first).count() >= 7)
@@ -147,7 +147,7 @@ pub(super) fn is_noise<S: Surface>(frame: &S, background: &Background, pose: &Po
     let gain = if fills(pose.spread_x, width) && fills(pose.spread_y, height) { 8 } else { 4 };
     // Second differences ignore a slope of the light.
     let is_rough = |index: &usize| {
-        let probe = |step: usize| Side(*frame, index % 4).probe(index / 4 + step, 0);
+        let probe = |step: usize| Side(frame, index % 4).probe(index / 4 + step, 0);
         gain * (probe(0) - 2 * probe(1) + probe(2)).abs() > background.peak
     };
     let places = 0..4 * (PROBES - 2);
@@ -170,7 +170,7 @@ pub(super) fn is_shading<S: Surface>(frame: &S, background: &Background, pose: &
     let mut words = [0u32; 8 * STEPS / 4];
     let lines: &mut [[u8; STEPS]; 8] = bytemuck::must_cast_mut(&mut words);
     for (index, line) in lines.iter_mut().enumerate() {
-        let side = Side(*frame, index / 4 * 2);
+        let side = Side(frame, index / 4 * 2);
         let (middle, spread) =
             if index < 4 { (pose.y, pose.spread_y) } else { (pose.x, pose.spread_x) };
         let [length, depth] = side.size();

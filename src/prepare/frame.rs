@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, ensure, fits, within};
 use crate::map::{MapView, Shape};
-use crate::simd::{Backend, dispatch};
+use crate::simd::{Backend, CHIP, dispatch};
 
 /// How a frame's bytes hold its pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,11 +170,23 @@ impl<'a> Frame<'a> {
         self.format != Format::Grey
     }
 
+    /// The brightness of a pixel, which must be inside.
+    #[inline]
+    pub(super) fn grey_at(&self, x: usize, y: usize) -> u8 {
+        if self.format == Format::Grey {
+            return self.bytes.get(y * self.row_bytes + self.left + x).map_or(0, |level| *level);
+        }
+        let mut level = [0];
+        self.read_grey(x, y, &mut level);
+        level[0]
+    }
+
     /// The brightness of some pixels of a row, which must be inside.
-    #[inline(always)]
+    #[cfg_attr(chip, inline(never))]
+    #[cfg_attr(not(chip), inline(always))]
     pub(crate) fn read_grey(&self, x: usize, y: usize, levels: &mut [u8]) {
         let bytes = &self.bytes[y * self.row_bytes + (self.left + x) * self.format.pixel_bytes()..];
-        if levels.len() < 8 {
+        if CHIP || levels.len() < 8 {
             return to_grey(self.format, bytes, levels);
         }
         // The compiler separates interleaved channels well, given the instructions for it.

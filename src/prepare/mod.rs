@@ -113,13 +113,9 @@ impl Preparation {
 
     /// With `keeps_shape`, the symbol is only centred and scaled.
     #[cfg_attr(any(on_demand, chip), inline)]
-    pub(crate) fn run_on_frame(
-        &self,
-        frame: Frame,
-        keeps_shape: bool,
-        square: &mut [u8],
-    ) -> Result<bool> {
-        match frame.as_grey() {
+    fn run_on_frame(&self, frame: Frame, keeps_shape: bool, square: &mut [u8]) -> Result<bool> {
+        // A second copy for grey frames would take 7 KB of a chip's flash.
+        match frame.as_grey().filter(|_| !crate::simd::CHIP) {
             Some(grey) => self.run(Grey::of(grey), keeps_shape, square),
             None => self.run(frame, keeps_shape, square),
         }

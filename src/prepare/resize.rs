@@ -1,9 +1,12 @@
 //! Scaling a whole frame to a small grey square, and turning that.
 
 use super::Frame;
+use crate::simd::CHIP;
 
-/// The longest side of a result, and the frame's columns that are read at a time.
+/// The longest side of a result.
 const LONGEST: usize = 64;
+/// The frame's columns that are read at a time.
+const RUN: usize = if CHIP { 16 } else { 64 };
 /// The angles at which a picture is tried when rotation is ignored.
 pub(crate) const TURNS: usize = 24;
 
@@ -70,9 +73,9 @@ impl Frame<'_> {
             (Axis::new(self.width(), SIDE), Axis::new(self.height(), SIDE));
         // Both passes add whole lines, which vectorises, so the second works on columns.
         let mut columns = [[0u16; SIDE]; SIDE];
-        for left in (0..self.width()).step_by(LONGEST) {
-            let (count, mut levels) = (LONGEST.min(self.width() - left), [0; LONGEST]);
-            let mut rows = [[0u16; LONGEST]; SIDE];
+        for left in (0..self.width()).step_by(RUN) {
+            let (count, mut levels) = (RUN.min(self.width() - left), [0; RUN]);
+            let mut rows = [[0u16; RUN]; SIDE];
             down.unfinished = 0;
             for y in 0..self.height() {
                 self.read_grey(left, y, &mut levels[..count]);

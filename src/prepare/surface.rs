@@ -6,7 +6,7 @@ use crate::map::MapView;
 /// The longest run of pixels; its moments fit a `u32`.
 pub(super) const LONGEST_RUN: usize = 256;
 
-/// What a preparation reads. Grey maps have a reader of their own, which is all that small firmware links.
+/// What a preparation reads. Grey maps have a reader of their own, which is all that `Tiny` links.
 pub(super) trait Surface: Copy {
     /// The width and the height.
     fn size(&self) -> [usize; 2];
@@ -29,12 +29,7 @@ pub(super) trait Surface: Copy {
     }
 
     /// For a column, the 2x2 pixels from there and row `y` on, if all are inside.
-    fn squares(&self, y: usize) -> impl Fn(usize) -> Option<[u8; 4]> {
-        move |x| {
-            let [first, last] = [self.pixel(x, y)?, self.pixel(x + 1, y + 1)?];
-            Some([first, self.pixel(x + 1, y)?, self.pixel(x, y + 1)?, last])
-        }
-    }
+    fn squares(&self, y: usize) -> impl Fn(usize) -> Option<[u8; 4]>;
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +45,23 @@ impl<'a> Grey<'a> {
         let (width, height) = (view.shape().width, view.shape().height);
         Self { pixels: view.span(), stride: view.row_stride(), width, height }
     }
+
+    /// Rows `y` and the next, or nothing unless both are inside.
+    #[inline(always)]
+    fn two_rows(&self, y: usize) -> [&'a [u8]; 2] {
+        let rows = || {
+            let top = self.pixels.get(y * self.stride..)?;
+            Some([top.get(..self.width)?, top.get(self.stride..)?.get(..self.width)?])
+        };
+        let [top, bottom] = (y < self.height - 1).then(rows).flatten().unwrap_or_default();
+        [top, bottom.get(..top.len()).unwrap_or(top)]
+    }
+}
+
+#[inline(always)]
+fn square_in([top, bottom]: [&[u8]; 2], x: usize) -> Option<[u8; 4]> {
+    let ([a, b], [c, d]) = (top.get(x..)?.first_chunk()?, bottom.get(x..)?.first_chunk()?);
+    Some([*a, *b, *c, *d])
 }
 
 impl Surface for Grey<'_> {
@@ -91,16 +103,8 @@ impl Surface for Grey<'_> {
 
     #[inline(always)]
     fn squares(&self, y: usize) -> impl Fn(usize) -> Option<[u8; 4]> {
-        let rows = || {
-            let top = self.pixels.get(y * self.stride..)?;
-            Some([top.get(..self.width)?, top.get(self.stride..)?.get(..self.width)?])
-        };
-        let [top, bottom] = (y < self.height - 1).then(rows).flatten().unwrap_or_default();
-        let bottom = bottom.get(..top.len()).unwrap_or(top);
-        move |x| {
-            let ([a, b], [c, d]) = (top.get(x..)?.first_chunk()?, bottom.get(x..)?.first_chunk()?);
-            Some([*a, *b, *c, *d])
-        }
+        let rows = self.two_rows(y);
+        move |x| square_in(rows, x)
     }
 }
 
@@ -115,11 +119,19 @@ impl Surface for Frame<'_> {
 
     #[inline]
     fn pixel(&self, x: usize, y: usize) -> Option<u8> {
-        (x < self.width() && y < self.height()).then(|| {
-            let mut level = [0];
-            self.read_grey(x, y, &mut level);
-            level[0]
-        })
+        (x < self.width() && y < self.height()).then(|| self.grey_at(x, y))
+    }
+
+    #[inline(always)]
+    fn squares(&self, y: usize) -> impl Fn(usize) -> Option<[u8; 4]> {
+        let rows = self.as_grey().map(|grey| Grey::of(grey).two_rows(y));
+        move |x| match rows {
+            Some(rows) => square_in(rows, x),
+            None => {
+                let [first, last] = [self.pixel(x, y)?, self.pixel(x + 1, y + 1)?];
+                Some([first, self.pixel(x + 1, y)?, self.pixel(x, y + 1)?, last])
+            }
+        }
     }
 
     fn for_each_run(&self, run: usize, mut visit: impl FnMut(usize, usize, &[u8])) {

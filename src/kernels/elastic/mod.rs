@@ -13,6 +13,9 @@
 //! through running sums, and for bytes a term is one dot product: `d = a.a + b.b - 2 a.b`.
 
 mod chip;
+#[cfg_attr(arm_helium, path = "planes.rs")]
+#[cfg_attr(not(arm_helium), path = "rows.rs")]
+mod tiled;
 
 use bytemuck::cast_slice_mut;
 
@@ -102,7 +105,7 @@ impl<
         scratch: &mut [u32],
     ) {
         if const { Self::TILED } {
-            Self::tiled(query, examples, (move_cost, total), totals, scratch)
+            Self::on_a_chip(query, examples, (move_cost, total), totals, scratch)
         } else {
             dispatch!(Backend::current(), Copies::Dots, s => Self::run(s, query, examples, (move_cost, total), totals, scratch))
         }
@@ -131,12 +134,10 @@ impl<
             for vector in least.chunks_exact_mut(S::LANES) {
                 s.store_words(s.splat(NEVER), vector);
             }
-            let reach_down = REACH.min(Self::ROWS - 1);
-            for down in 0..2 * reach_down + 1 {
+            for (rows, cost) in Self::shifts_down(move_cost) {
                 for across in 0..2 * REACH + 1 {
-                    let moved = down.abs_diff(reach_down).pow(2) + across.abs_diff(REACH).pow(2);
-                    let rows = [reach_down.saturating_sub(down), down.saturating_sub(reach_down)];
-                    let shift = (rows, across, moved as u32 * move_cost);
+                    let shift =
+                        (rows, across, cost + across.abs_diff(REACH).pow(2) as u32 * move_cost);
                     Self::shift(s, shift, (maps, energies), (padded, query_energies), sums, least);
                 }
             }
@@ -154,6 +155,19 @@ impl<
             );
             s.store_first(sum, cast_slice_mut(totals));
         }
+    }
+
+    /// For each shift down, the rows of the example and of the query that meet first, and its cost.
+    #[inline(always)]
+    fn shifts_down(move_cost: u32) -> impl Iterator<Item = ([usize; 2], u32)> {
+        let reach = REACH.min(Self::ROWS - 1);
+        (0..2 * reach + 1).map(
+            #[inline(always)]
+            move |down| {
+                let rows = [reach.saturating_sub(down), down.saturating_sub(reach)];
+                (rows, down.abs_diff(reach).pow(2) as u32 * move_cost)
+            },
+        )
     }
 
     /// Copies the query between margins, and takes its patches' energies.

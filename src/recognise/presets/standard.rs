@@ -13,7 +13,7 @@ use crate::kernels::strokes::ROW_WORDS;
 use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
-use crate::prepare::{Frame, Ink, Preparation, TURNS, turn};
+use crate::prepare::{Frame, Ink, Preparation, TURNS};
 use crate::recognise::{AnyAngle, BATCH, Distances, Drawing, FARTHEST, Measure, Preset};
 use crate::simd::{CHIP, chip::SMALL_CHIP, sqrt};
 use crate::templates::{Bank, BankShape};
@@ -105,14 +105,11 @@ impl<T: Pixel> Standard<'_, T> {
         if !self.any_angle {
             return self.preparation.apply_to_frame(frame, square);
         }
-        let mut arena = Arena::scratch(scratch, 2 * TURNED * TURNED)?;
-        let [centred, turned]: &mut [[[u8; TURNED]; TURNED]; 2] = &mut arena.take(1)[0];
+        let scratch = Arena::scratch(scratch, 2 * TURNED * TURNED)?.rest();
         let centring =
             Preparation { span: 80, ink: self.preparation.ink, ..Preparation::new(TURNED as u8) };
-        centring.run_on_frame(frame, true, centred.as_flattened_mut())?;
-        turn(centred, pose, turned);
-        let turned = MapView::packed(turned.as_flattened(), Shape::new(TURNED, TURNED, 1));
-        Preparation { ink: Ink::Light, ..self.preparation }.apply(&turned, square)
+        let turned = Frame::of_map(centring.turned::<TURNED>(frame, pose, scratch)?)?;
+        Preparation { ink: Ink::Light, ..self.preparation }.apply_to_frame(turned, square)
     }
 
     /// Hands `take` each cell's index and features, unless the frame is blank.

@@ -123,7 +123,10 @@ impl Pass<'_> {
         let (earlier, earlier_step) =
             start.map_or((sums.cast_const(), sums_step), |(block, _)| (block, 0));
         let (energy, energy_step) = match start {
-            Some((_, energies @ [_, ..])) => (energies[..count].as_ptr(), 4),
+            Some((_, energies @ [_, ..])) => {
+                check_room(energies.len(), count, 1, 1);
+                (energies.as_ptr(), 4)
+            }
             _ => (core::ptr::from_ref(&0), 0),
         };
         Cursor {

@@ -3,7 +3,7 @@
 
 use super::cells::CHANNELS;
 use super::{CELLS, SIDE, Square};
-use crate::simd::sqrt;
+use crate::simd::{CHIP, sqrt};
 
 /// A pixel's four neighbours are each darker, alike or lighter.
 const PATTERNS: usize = 81;
@@ -49,16 +49,33 @@ fn count_patterns(
 ) {
     // Neighbouring pixels often share a pattern, and counting it in one place would make each wait.
     let (pixels, mut counts, mut total) = (square.as_flattened(), [[0u16; 128]; 2], 0);
+    let digit = |middle: u8, other: u8| {
+        1 + u8::from(other.saturating_sub(middle) > alike)
+            - u8::from(middle.saturating_sub(other) > alike)
+    };
+    // The same by difference, from -255 on.
+    let mut digits = [1; 511];
+    digits[..usize::from(255 - alike)].fill(0);
+    digits[256 + usize::from(alike)..].fill(2);
     // Far neighbours change slowly, so their rows are thinned out.
     for y in (reach..SIDE - reach).step_by(reach) {
         let row = |offset: usize| pixels[offset..].first_chunk::<SIDE>().unwrap_or(&square[0]);
         let (at, mut patterns) = (y * SIDE, [0; SIDE]);
-        for neighbours in [at - reach, at + reach, at - reach * SIDE, at + reach * SIDE].map(row) {
-            for ((pattern, &middle), &other) in patterns.iter_mut().zip(&square[y]).zip(neighbours)
-            {
-                let [lighter, darker] =
-                    [other.saturating_sub(middle) > alike, middle.saturating_sub(other) > alike];
-                *pattern = 3 * *pattern + 1 + u8::from(lighter) - u8::from(darker);
+        let neighbours = [at - reach, at + reach, at - reach * SIDE, at + reach * SIDE].map(row);
+        if CHIP {
+            // Without vectors, a look-up takes a fifth of the comparisons' instructions.
+            let [a, b, c, d] = neighbours;
+            for (x, pattern) in patterns.iter_mut().enumerate() {
+                let digits = &digits[usize::from(!square[y][x])..][..256];
+                let digit = |others: &[u8; SIDE]| digits[usize::from(others[x])];
+                *pattern = 27 * digit(a) + 9 * digit(b) + 3 * digit(c) + digit(d);
+            }
+        } else {
+            for others in neighbours {
+                for ((pattern, &middle), &other) in patterns.iter_mut().zip(&square[y]).zip(others)
+                {
+                    *pattern = 3 * *pattern + digit(middle, other);
+                }
             }
         }
         for [even, odd] in patterns[reach..SIDE - reach].as_chunks().0 {

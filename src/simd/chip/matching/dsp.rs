@@ -2,8 +2,8 @@
 
 use core::arch::asm;
 
-use super::super::bytes::{dot_i16, even_u8, odd_u8};
-use super::{Costs, MOST_SHIFTS, Patch, Slots, clamped};
+use super::super::bytes::{dot_i16, even_u8, min_u8, odd_u8};
+use super::{Costs, MOST_SHIFTS, Patch, Slots};
 use crate::simd::for_each_below;
 
 /// Widened to 16 bits.
@@ -11,7 +11,7 @@ pub type Held = [u32; 4];
 
 #[inline(always)]
 pub fn hold([a, b]: [u32; 2]) -> Held {
-    let (a, b) = (clamped(a), clamped(b));
+    let (a, b) = (min_u8(a, 0x7f7f_7f7f), min_u8(b, 0x7f7f_7f7f));
     [even_u8(a), odd_u8(a), even_u8(b), odd_u8(b)]
 }
 
@@ -22,12 +22,11 @@ pub fn energy([a, b, c, d]: Held) -> u32 {
 
 /// The example's cell stays in r4 to r7 while the query's pass through r8 to r11.
 #[inline(never)]
-pub fn add_row<const W: usize, const PATCH: usize, const SHIFTS: usize>(
+pub fn add_row<const W: usize, const SHIFTS: usize>(
     example: &[Held; W],
     query: &[Held],
     ring: &mut [u32],
     [earlier, later]: Slots,
-    _spare: &mut [u32],
 ) {
     assert!(query.len() >= W + SHIFTS - 1 && ring[earlier.max(later)..].len() >= W * SHIFTS);
     let ring = ring.as_mut_ptr();

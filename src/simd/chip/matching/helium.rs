@@ -1,75 +1,79 @@
 //! For Helium: a cell is one VMLADAVA, and lanes then run across four patches.
 //!
-//! The totals are, for each shift and patch, -2 times the products in its columns.
+//! A *plane* holds one shift's products. Each row of it is `W + 1` words: the sums over the first 0,
+//! 1, 2... pairs of cells. The first is never written, and must be zero.
 
 use core::arch::asm;
 
-use super::super::bytes::dot_u8;
-use super::{Costs, Patch, Slots, clamped};
+use super::{LANES, WIDEST, WIDEST_PATCH};
 
-pub const LANES: usize = 4;
-
-/// Bytes, which a load widens.
-pub type Held = [u32; 2];
-
+/// Copies cells, with no feature above 127. With `PLANAR` their second words follow all the first.
 #[inline(always)]
-pub fn hold([a, b]: [u32; 2]) -> Held {
-    [clamped(a), clamped(b)]
+pub fn hold<const PLANAR: bool>(map: &[u8], cells: &mut [[u32; 2]]) {
+    assert!(map.len() >= size_of_val(cells));
+    let whole = if PLANAR { cells.len() / LANES } else { size_of_val(cells) };
+    assert!(!PLANAR || cells.len() == whole * LANES);
+    // SAFETY: it writes all of `cells`, and reads as many bytes, which were just checked.
+    unsafe {
+        asm!(
+            "vmov.i8 q2, #127",
+            ".if {planar}",
+            "wls lr, {whole}, 3f",
+            "2:",
+            "vldrb.u8 q0, [{first}], #16", "vmin.u8 q0, q0, q2",
+            "vldrb.u8 q1, [{second}], #16", "vmin.u8 q1, q1, q2",
+            "vst20.32 {{q0, q1}}, [{cells}]", "vst21.32 {{q0, q1}}, [{cells}]!",
+            "le lr, 2b",
+            ".else",
+            "wlstp.8 lr, {whole}, 3f",
+            "2:",
+            "vldrb.u8 q0, [{first}], #16", "vmin.u8 q0, q0, q2", "vstrb.8 q0, [{cells}], #16",
+            "letp lr, 2b",
+            ".endif",
+            "3:",
+            planar = const PLANAR as u8, whole = in(reg) whole,
+            first = inout(reg) map.as_ptr() => _,
+            second = inout(reg) map.as_ptr().add(4 * cells.len()) => _,
+            cells = inout(reg) cells.as_mut_ptr() => _,
+            out("lr") _, out("q0") _, out("q1") _, out("q2") _,
+            options(nostack),
+        );
+    }
 }
 
-#[inline(always)]
-pub fn energy([a, b]: Held) -> u32 {
-    dot_u8(dot_u8(0, a, a), b, b)
-}
-
-const fn vectors(width: usize, patch: usize) -> usize {
-    (width + 1 - patch).div_ceil(LANES)
-}
-
-pub const fn totals_words(width: usize, patch: usize, shifts: usize) -> usize {
-    LANES * vectors(width, patch) * shifts
-}
-
-/// For each shift, the products left of each column. Those that are never written must be zeros.
-pub const fn spare_words(width: usize, patch: usize, shifts: usize) -> usize {
-    (LANES * vectors(width, patch) + patch) * shifts
-}
-
-/// The query's cells take turns in q0 to q4, so that each is loaded once. Each shift has a register
-/// that sums along the row.
+/// Writes a plane for each shift, from the query's leftmost on, with their rows in turns.
+///
+/// The query's cells take turns in q0 to q4, so that each is loaded once, and each shift has a
+/// register that sums along the row.
 #[inline(never)]
-pub fn add_row<const W: usize, const PATCH: usize, const SHIFTS: usize>(
-    example: &[Held; W],
-    query: &[Held],
-    ring: &mut [u32],
-    [earlier, later]: Slots,
-    spare: &mut [u32],
+pub fn multiply<const W: usize, const SHIFTS: usize>(
+    example: &[[[u32; 2]; W]],
+    query: &[[[u32; 2]; W]],
+    planes: &mut [u32],
 ) {
-    assert!(
-        query.len() >= W + SHIFTS - 1
-            && ring[earlier.max(later)..].len() >= totals_words(W, PATCH, SHIFTS)
-            && spare.len() >= spare_words(W, PATCH, SHIFTS)
-    );
-    let ring = ring.as_mut_ptr();
-    // SAFETY: it reads `W` cells of the example, and of the others what was just checked.
+    let rows = example.len().min(query.len());
+    assert!(rows > 0 && planes.len() >= rows * SHIFTS * (W + 1));
+    // SAFETY: it reads each cell of `rows` once at most, and writes what was just checked.
     unsafe {
         asm!(
             ".macro product sum, shift",
             ".set .Lcell, .Lx + \\shift - {shifts} / 2",
             ".if \\shift < {shifts} && .Lcell >= 0 && .Lcell < {width}",
+            ".if .Lcell < .Lx", ".set .Lpair, .Lcell", ".else", ".set .Lpair, .Lx", ".endif",
             ".irp held, 0, 1, 2, 3, 4",
             ".if .Lcell % 5 == \\held",
             ".if .Lx == 0 || \\shift == {shifts} - 1", "vldrb.u16 q\\held, [r1], #8", ".endif",
-            ".if .Lx == 0 || .Lcell == 0",
+            ".if .Lpair == 0",
             "vmladav.u16 \\sum, q5, q\\held",
             ".else",
             "vmladava.u16 \\sum, q5, q\\held",
             ".endif",
             ".endif",
             ".endr",
-            "str \\sum, [r3, #\\shift * {line} + 4 * (.Lx + 1)]",
+            "str \\sum, [r3, #4 * (\\shift * ({width} + 1) + .Lpair + 1)]",
             ".endif",
             ".endm",
+            "2:",
             ".set .Lx, 0",
             ".rept {width}",
             "vldrb.u16 q5, [r0], #8",
@@ -77,26 +81,11 @@ pub fn add_row<const W: usize, const PATCH: usize, const SHIFTS: usize>(
             ".set .Lx, .Lx + 1",
             ".endr",
             ".purgem product",
-
-            "mvn r2, #1",
-            ".rept {shifts}",
-            ".set .Lx, 0",
-            ".rept {vectors}",
-            "vldrw.u32 q0, [r3, #.Lx + 4 * {patch}]",
-            "vldrw.u32 q1, [r3, #.Lx]",
-            "vsub.i32 q0, q0, q1",
-            "vldrw.u32 q1, [r5], #16",
-            "vmla.i32 q1, q0, r2",
-            "vstrw.32 q1, [lr], #16",
-            ".set .Lx, .Lx + 16",
-            ".endr",
-            "adds r3, #{line}",
-            ".endr",
-            width = const W, patch = const PATCH, shifts = const SHIFTS,
-            vectors = const vectors(W, PATCH), line = const 4 * spare_words(W, PATCH, 1),
-            inout("r0") example.as_ptr() => _, inout("r1") query.as_ptr().add(SHIFTS / 2) => _,
-            inout("r3") spare.as_mut_ptr() => _,
-            inout("r5") ring.add(earlier) => _, inout("lr") ring.add(later) => _,
+            "add r3, #4 * {shifts} * ({width} + 1)",
+            "le lr, 2b",
+            width = const W, shifts = const SHIFTS,
+            inout("r0") example.as_ptr() => _, inout("r1") query.as_ptr() => _,
+            inout("r3") planes.as_mut_ptr() => _, inout("lr") rows => _,
             out("r2") _, out("r4") _, out("r8") _, out("r10") _, out("r12") _,
             out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _, out("q5") _,
             options(nostack),
@@ -104,56 +93,79 @@ pub fn add_row<const W: usize, const PATCH: usize, const SHIFTS: usize>(
     }
 }
 
-/// Four patches of the example stay in q0 and q1 for all shifts.
-#[inline(never)]
-pub fn keep_least<const W: usize, const PATCH: usize, const SHIFTS: usize>(
-    ring: &[u32],
-    [above, below]: Slots,
-    [down, across]: Costs,
-    example: &mut [Patch],
-    query: &mut [Patch],
+/// Goes down four columns of patches, for `rows` of a plane: `H`, or up to two fewer. A row of
+/// patches is their energies and then their least distances, `stride` words each.
+///
+/// With a query, it lowers both maps' least distances. Without, it writes the example's energies.
+/// A patch's rows take turns in q0 to q4, and q7 is the cost less twice their sum.
+#[inline(always)]
+pub fn descend<const H: usize, const W: usize, const PATCH: usize, const SHIFTS: usize>(
+    (plane, rows): (&[u32], usize),
+    example: &mut [u32],
+    query: Option<(&mut [u32], u32)>,
 ) {
-    let patches = LANES * vectors(W, PATCH);
+    let (height, stride) = (PATCH.min(H), super::stride(W, PATCH));
+    let words = (2 * (rows - height) + 1) * stride + LANES;
     assert!(
-        ring[above.max(below)..].len() >= totals_words(W, PATCH, SHIFTS)
-            && example.len() >= patches
-            && query.len() >= patches + SHIFTS - 1
+        W <= WIDEST
+            && PATCH <= WIDEST_PATCH
+            && (height.max(H.saturating_sub(2))..=H).contains(&rows)
+            && plane.len() >= (rows - 1) * SHIFTS * (W + 1) + PATCH + LANES
+            && example.len() >= words
+            && query.as_ref().is_none_or(|(query, _)| query.len() >= words)
     );
-    // SAFETY: it reads and writes what was just checked.
-    unsafe {
-        asm!(
-            "2:",
-            "vld20.32 {{q0, q1}}, [{example}]", "vld21.32 {{q0, q1}}, [{example}]",
-            ".set .Lshift, 0",
-            ".rept {shifts}",
-            ".set .Lmoved, (.Lshift - {shifts} / 2) * (.Lshift - {shifts} / 2)",
-            "vld20.32 {{q2, q3}}, [{query}]", "vld21.32 {{q2, q3}}, [{query}]",
-            "vldrw.u32 q4, [{below}, #.Lshift * 16 * {vectors}]",
-            "vadd.i32 q4, q4, q0",
-            "vldrw.u32 q5, [{above}, #.Lshift * 16 * {vectors}]",
-            "vsub.i32 q4, q4, q5",
-            "vadd.i32 q4, q4, q2",
-            ".if .Lmoved == 0", "vadd.i32 q4, q4, {still}",
-            ".elseif .Lmoved == 1", "vadd.i32 q4, q4, {near}",
-            ".else", "vadd.i32 q4, q4, {far}", ".endif",
-            "vmin.u32 q3, q3, q4",
-            "vst20.32 {{q2, q3}}, [{query}]", "vst21.32 {{q2, q3}}, [{query}]",
-            "vmin.u32 q1, q1, q4",
-            ".set .Lshift, .Lshift + 1",
-            ".if .Lshift < {shifts}", "add {query}, #8", ".endif",
-            ".endr",
-            "vst20.32 {{q0, q1}}, [{example}]", "vst21.32 {{q0, q1}}, [{example}]!",
-            "add {query}, #32 - 8 * ({shifts} - 1)", "add {below}, #16", "add {above}, #16",
-            "le lr, 2b",
-            shifts = const SHIFTS, vectors = const vectors(W, PATCH),
-            example = inout(reg) example.as_mut_ptr() => _, query = inout(reg) query.as_mut_ptr() => _,
-            above = inout(reg) ring.as_ptr().add(above) => _,
-            below = inout(reg) ring.as_ptr().add(below) => _,
-            still = in(reg) down, near = in(reg) down.wrapping_add(across),
-            far = in(reg) down.wrapping_add(across.wrapping_mul(4)),
-            inout("lr") vectors(W, PATCH) => _,
-            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _, out("q5") _,
-            options(nostack),
-        );
+    macro_rules! for_each_row {
+        ($start:expr, $factor:expr, $query:expr, $($line:literal),*) => {
+            // SAFETY: it reads and writes what was just checked.
+            unsafe {
+                asm!(
+                    ".set .Lleast, -4 * {stride}",
+                    ".set .Lnext, 8 * {stride}",
+                    "vdup.32 q7, {start}",
+                    ".set .Ly, 0",
+                    ".rept {h}",
+                    ".if .Ly >= {h} - 2", "cmp {rows}, #.Ly", "beq 3f", ".endif",
+                    "vldrw.u32 q5, [{plane}, #4 * {patch}]",
+                    "vldrw.u32 q6, [{plane}], #{pitch}",
+                    ".irp row, 0, 1, 2, 3, 4",
+                    ".if .Ly % {height} == \\row",
+                    ".if .Ly >= {height}", "vmla.i32 q7, q\\row, {leaving}", ".endif",
+                    "vsub.i32 q\\row, q5, q6",
+                    "vmla.i32 q7, q\\row, {entering}",
+                    ".endif",
+                    ".endr",
+                    ".if .Ly + 1 >= {height}", $($line,)* ".endif",
+                    ".set .Ly, .Ly + 1",
+                    ".endr",
+                    "3:",
+                    h = const H, height = const if PATCH < H { PATCH } else { H }, patch = const PATCH,
+                    pitch = const 4 * SHIFTS * (W + 1), stride = const super::stride(W, PATCH),
+                    rows = in(reg) rows, start = in(reg) $start,
+                    entering = in(reg) $factor, leaving = in(reg) -$factor,
+                    plane = inout(reg) plane.as_ptr() => _,
+                    inout("r0") example.as_mut_ptr() => _, inout("r1") $query => _,
+                    out("q0") _, out("q1") _, out("q2") _, out("q3") _,
+                    out("q4") _, out("q5") _, out("q6") _, out("q7") _,
+                    options(nostack),
+                )
+            }
+        };
+    }
+    match query {
+        None => for_each_row!(0, 1i32, 0, "vstrw.32 q7, [r0], #.Lnext"),
+        Some((query, cost)) => for_each_row!(
+            cost,
+            -2i32,
+            query.as_mut_ptr(),
+            "vldrw.u32 q5, [r0], #.Lnext",
+            "vadd.i32 q5, q5, q7",
+            "vldrw.u32 q6, [r1], #.Lnext",
+            "vadd.i32 q5, q5, q6",
+            ".irp side, r0, r1",
+            "vldrw.u32 q6, [\\side, #.Lleast]",
+            "vmin.u32 q6, q6, q5",
+            "vstrw.32 q6, [\\side, #.Lleast]",
+            ".endr"
+        ),
     }
 }

@@ -35,12 +35,11 @@ pub fn energy(cell: Held) -> u32 {
 }
 
 #[inline(never)]
-pub fn add_row<const W: usize, const PATCH: usize, const SHIFTS: usize>(
+pub fn add_row<const W: usize, const SHIFTS: usize>(
     example: &[Held; W],
     query: &[Held],
     ring: &mut [u32],
     [earlier, later]: Slots,
-    _spare: &mut [u32],
 ) {
     let (query, ring) = (&query[..W + SHIFTS - 1], Cell::from_mut(ring).as_slice_of_cells());
     let (earlier, later) = (&ring[earlier..][..W * SHIFTS], &ring[later..][..W * SHIFTS]);

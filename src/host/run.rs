@@ -40,33 +40,42 @@ pub trait Run: Encoder {
     where
         Self: Sync,
     {
-        let len =
-            self.output_shape(inputs.first().ok_or(crate::Error::Empty)?.view().shape())?.len();
-        let mut outputs = MapBuf::zeros(Shape::new(inputs.len(), 1, len))?;
-        // Smaller stacks rather than idle threads.
-        let together = Self::STACK.min(inputs.len().div_ceil(rayon::current_num_threads()));
-        super::parallel::for_each_share(
-            outputs.as_mut_slice(),
-            together * len,
-            |first, outputs| {
-                let (mut shape, mut scratch, mut stack) = (None, Vec::new(), Vec::new());
-                let inputs = inputs[first * together..].chunks(together);
-                for (inputs, output) in inputs.zip(outputs.chunks_mut(together * len)) {
-                    let input = if let [input] = inputs {
-                        input.view()
-                    } else {
-                        stacked(inputs, &mut stack)?
-                    };
-                    if shape.replace(input.shape()) != Some(input.shape()) {
-                        scratch = zeroed(self.scratch_bytes(input.shape())?)?;
-                    }
-                    self.encode(input, output.view_mut(), &mut scratch)?;
-                }
-                Ok(())
-            },
-        )?;
-        Ok(outputs)
+        let shape = inputs.first().ok_or(crate::Error::Empty)?.view().shape();
+        let len = self.output_shape(shape)?.len();
+        match self
+            .stacked(shape)
+            .filter(|_| inputs.iter().all(|input| input.view().shape() == shape))
+        {
+            Some(stacked) => in_stacks(&stacked, inputs, len),
+            None => in_stacks(&self, inputs, len),
+        }
     }
+}
+
+/// Each input has `len` features.
+#[cfg(feature = "std")]
+fn in_stacks<E: Encoder + Sync, O: Element>(
+    encoder: &E,
+    inputs: &[impl AsMap<Element = E::Pixel> + Sync],
+    len: usize,
+) -> Result<MapBuf<O>> {
+    let mut outputs = MapBuf::zeros(Shape::new(inputs.len(), 1, len))?;
+    // Smaller stacks rather than idle threads.
+    let together = E::STACK.min(inputs.len().div_ceil(rayon::current_num_threads()));
+    super::parallel::for_each_share(outputs.as_mut_slice(), together * len, |first, outputs| {
+        let (mut shape, mut scratch, mut stack) = (None, Vec::new(), Vec::new());
+        let inputs = inputs[first * together..].chunks(together);
+        for (inputs, output) in inputs.zip(outputs.chunks_mut(together * len)) {
+            let input =
+                if let [input] = inputs { input.view() } else { stacked(inputs, &mut stack)? };
+            if shape.replace(input.shape()) != Some(input.shape()) {
+                scratch = zeroed(encoder.scratch_bytes(input.shape())?)?;
+            }
+            encoder.encode(input, output.view_mut(), &mut scratch)?;
+        }
+        Ok(())
+    })?;
+    Ok(outputs)
 }
 
 #[cfg(feature = "std")]

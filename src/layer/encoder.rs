@@ -36,6 +36,15 @@ pub trait Encoder {
     /// output each.
     const STACK: usize = 1;
 
+    /// An encoder that gives the same for a [stack](Encoder::STACK) of inputs of this shape, if that is faster.
+    #[doc(hidden)]
+    fn stacked(&self, _input: Shape) -> Option<impl Encoder<Pixel = Self::Pixel> + Sync>
+    where
+        Self: Sync,
+    {
+        None::<&Self>
+    }
+
     /// The output's shape for an input of this shape.
     ///
     /// # Errors
@@ -85,7 +94,7 @@ pub trait Encoder {
     }
 }
 
-impl<E: Encoder> Encoder for &E {
+impl<E: Encoder + ?Sized> Encoder for &E {
     type Pixel = E::Pixel;
     const RULE: ShapeRule = E::RULE;
     const STACK: usize = E::STACK;

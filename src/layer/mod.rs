@@ -9,6 +9,7 @@ mod pool;
 mod pooler;
 mod pooling;
 mod rule;
+mod stacked;
 mod tuning;
 
 pub use cells::{Cells, NoCells, OptionalCells};
@@ -306,6 +307,14 @@ where
         cells: C::PRESENT,
         ..ShapeRule::ANY
     };
+
+    fn stacked(&self, input: Shape) -> Option<impl Encoder<Pixel = Self::Pixel> + Sync>
+    where
+        Self: Sync,
+    {
+        let is_whole = input == self.bank.bank().shape().window && self.padding == [0; 2];
+        is_whole.then_some(stacked::Stacked { layer: self, height: input.height })
+    }
 
     fn output_shape(&self, input: Shape) -> Result<Shape> {
         Ok(self.plan(input).sizes()?.output)

@@ -39,6 +39,13 @@ pub(crate) mod sealed {
             self.unchecked(len)
         }
 
+        /// `fastest`, or one that is faster for a layer's blocks of bytes. A search for neighbours
+        /// has no margin for its rounding.
+        #[inline(always)]
+        fn for_blocks<'c>(&self, fastest: Comparison<'c, T>) -> Comparison<'c, T> {
+            fastest
+        }
+
         #[inline(always)]
         fn check(&self, len: usize) -> Result<()> {
             self.weighting()
@@ -232,5 +239,14 @@ impl<T: Number> sealed::Metric<T> for Weighted<'_, T> {
     #[inline(always)]
     fn unchecked(&self, _: usize) -> Comparison<'_, T> {
         Comparison::weighted(self.lp.0, &self.weighting)
+    }
+
+    #[inline(always)]
+    fn for_blocks<'c>(&self, fastest: Comparison<'c, T>) -> Comparison<'c, T> {
+        if self.lp.0 == Exponent::Two {
+            fastest.with_expanded_blocks(&self.weighting)
+        } else {
+            fastest
+        }
     }
 }

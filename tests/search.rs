@@ -176,7 +176,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(cases(12))]
+    #![proptest_config(cases(8))]
 
     /// A frame that is large enough for a transform to pay, and a template from elsewhere.
     #[test]

@@ -8,10 +8,11 @@ use super::catalog::{self, Kernel, SingleKernel};
 use super::energy::{Energies, Energy};
 use super::job::{BLOCK, EXACT_SQUARES, Grid, Job, Layout, Parameters, Single, Window};
 use super::operands::{Patch, Placements, Templates};
+use super::orders;
 use super::pieces::{Joiner, LONG_LINE};
 use super::readout::{Readout, Writers};
 use crate::element::{Kind, Number};
-use crate::simd::{Backend, Response};
+use crate::simd::{Backend, CHIP, Response};
 
 /// One way to compare patches with templates of `C`; [`select`](super::select) makes them.
 #[derive(Clone, Copy)]
@@ -84,12 +85,19 @@ impl<C: Number> Comparison<'_, C> {
         let len = (placements.count() * job.response_step).next_multiple_of(BLOCK);
         let totals = must_cast_slice_mut(&mut responses[..len]);
         let Kernel { blocks, single, joiner, .. } = self.kernel;
+        let in_any_layout = (self.readout.integer || self.normalise.is_some())
+            && (self.energies.is_none() || !energies.is_empty());
         joiner.run(
             &mut job,
             depth == 1,
             [totals, must_cast_slice_mut(spare)],
             #[inline(always)]
             |job, responses| match layout {
+                Layout::Single(template)
+                    if const { !CHIP && size_of::<C>() == 1 } && in_any_layout =>
+                {
+                    orders::poses::run(&self.kernel, job, &template, responses)
+                }
                 Layout::Single(template) => single(job, &template, responses),
                 Layout::Blocks(first) => (0..poses.0).for_each(|pose| {
                     blocks(job, &first.moved(pose * poses.1), &mut responses[pose * depth..])

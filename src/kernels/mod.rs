@@ -26,7 +26,6 @@ mod expansion;
 mod compare;
 mod narrow;
 mod operands;
-#[cfg(feature = "std")]
 mod pack;
 mod select;
 

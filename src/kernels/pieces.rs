@@ -10,8 +10,8 @@ use crate::simd::{Backend, Simd, dispatch};
 /// How the responses to the pieces of a window become one.
 #[derive(Clone, Copy)]
 pub struct Joiner {
-    /// The most steps in a piece, and the same for a single template of long lines.
-    limits: [usize; 2],
+    /// The most steps in a piece: of blocks, of a single template, and of one with long lines.
+    limits: [usize; 3],
     /// The most terms for one accumulator. Between lines, the orders that have only one for each
     /// response set it [aside](super::orders).
     chain: Option<usize>,
@@ -23,7 +23,7 @@ type Carry = fn(Backend, &Parameters, &[u32], [&mut [u32]; 2], [bool; 2]);
 
 /// A template with lines of this many steps always has its elements spread over the lanes.
 pub const LONG_LINE: usize = 64;
-const FLOAT_LIMITS: [usize; 2] = [512, 4096];
+const FLOAT_LIMITS: [usize; 3] = [512, 512, 4096];
 
 /// For floats from integer pixels, whose pieces must not depend on the backend.
 pub const WIDENED: Joiner = Joiner { limits: FLOAT_LIMITS, chain: None, carry: add_floats };
@@ -32,12 +32,12 @@ pub const FLOATS: Joiner = Joiner { chain: Some(CHAIN), ..WIDENED };
 /// For sums that a root follows.
 pub const POWERS: Joiner = Joiner { chain: Some(2 * CHAIN), ..WIDENED };
 pub const NORMS: Joiner =
-    Joiner { limits: [CHAIN, FLOAT_LIMITS[1]], carry: join_norms::<true>, ..FLOATS };
+    Joiner { limits: [CHAIN, CHAIN, FLOAT_LIMITS[2]], carry: join_norms::<true>, ..FLOATS };
 pub const INTEGERS: Joiner =
-    Joiner { limits: [EXACT_SQUARES / 4; 2], chain: None, carry: add_integers };
+    Joiner { limits: [EXACT_SQUARES / 4; 3], chain: None, carry: add_integers };
 /// A maximum needs no pieces.
 pub const WHOLE: Joiner =
-    Joiner { limits: [usize::MAX; 2], chain: None, carry: |_, _, _, _, _| {} };
+    Joiner { limits: [usize::MAX; 3], chain: None, carry: |_, _, _, _, _| {} };
 
 /// How many times the responses' own room any comparison of `f32`, or else of `u8`, needs beside it.
 pub const fn spare_planes(window: Window, floats: bool) -> usize {
@@ -49,12 +49,18 @@ pub const fn spare_planes(window: Window, floats: bool) -> usize {
 }
 
 impl Joiner {
+    /// For a kernel that takes blocks whole.
+    #[inline(always)]
+    pub const fn with_whole_blocks(self) -> Self {
+        Self { limits: [usize::MAX, self.limits[1], self.limits[2]], ..self }
+    }
+
     /// The job's first piece, for a template that is stored `single` or in a block.
     #[inline(always)]
     fn first_piece(&self, job: &Job, single: bool) -> Piece {
         let (lines, steps) = (job.window.lines, job.window.steps_per_line());
         let long = single && steps >= LONG_LINE;
-        let limit = self.limits[usize::from(long)];
+        let limit = self.limits[usize::from(single) + usize::from(long)];
         job.window.first_piece(match self.chain {
             Some(chain) if lines * steps > chain => {
                 let accumulators = if single { fewest_accumulators(job) } else { 1 };

@@ -9,6 +9,7 @@ use super::catalog::{self as of, Kernel, SingleKernel};
 use super::compare::Comparison;
 use super::job::{EXACT_SQUARES, Parameters, shift_for};
 use super::math::scale_for_squares;
+use super::orders::weighted;
 use super::readout::{self, Readout, Root};
 use super::{energy, expansion};
 use crate::element::{Kind, Number, full_scale};
@@ -211,6 +212,21 @@ impl<'a, C: Number> Comparison<'a, C> {
             _ => return Self::any_power(exponent.p(), weighting.weights.len(), Some(weighting)),
         };
         Self { parameters, ..unweighted }
+    }
+
+    /// The same weighted squares of bytes, expanded for a layer's blocks.
+    #[inline(always)]
+    pub fn with_expanded_blocks(self, weighting: &Weighting<C>) -> Self {
+        if weighting.mask_count.is_some() || weighting.weights.len() > EXACT_SQUARES {
+            return self;
+        }
+        let joiner = self.kernel.joiner.with_whole_blocks();
+        Self {
+            kernel: Kernel { blocks: weighted::blocks, joiner, ..self.kernel },
+            energies: Some(weighted::energies),
+            shift: shift_for(weighting.total as usize, EXACT_SQUARES),
+            ..self
+        }
     }
 
     /// Dot products, with `i8` templates whose unit stands for `scale`.

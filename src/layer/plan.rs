@@ -257,8 +257,11 @@ impl Plan {
             Window { lines: bank.window.height, line_bytes: bank.window.row_len() * pixel_bytes };
         let in_blocks = bank.in_blocks();
         let depth = larger(1, smaller(GROUP, in_blocks.next_multiple_of(BLOCK)));
+        // Whether the poses of lone templates may be packed into blocks.
+        let packs = !CHIP && self.budget > 0 && pixel_bytes == 1 && bank.frames >= BLOCK;
         // Blocks read whole steps, which may end past the input unless it is copied.
-        let overreads = in_blocks > 0 && !window.line_bytes.is_multiple_of(4);
+        let in_lanes = in_blocks > 0 || (packs && rows * columns > 1);
+        let overreads = in_lanes && !window.line_bytes.is_multiple_of(4);
         let staged =
             if overreads || !padded.equals(input) { (padded.len() + 3) * pixel_bytes } else { 0 };
         let steps = window.lines * window.steps_per_line();
@@ -270,7 +273,7 @@ impl Plan {
             && rows >= window.lines
             && bank.frames == 1;
         let has_energies = normalised
-            || (self.expands && (in_blocks > 0 || repays) && bank.window.len() <= EXACT_SQUARES);
+            || (self.expands && (in_lanes || repays) && bank.window.len() <= EXACT_SQUARES);
         let line_sums = (padded.height * columns).next_multiple_of(BLOCK);
         let copies = 1 + if normalised {
             spare_planes(Window { lines: 1, ..window }, pixel_bytes == 4)
@@ -282,8 +285,10 @@ impl Plan {
 
         let row = columns.saturating_mul(bank.frames).saturating_mul(4 * depth);
         let budget = self.budget;
-        // A long window takes enough placements to make reading its templates worth while.
-        let least_rows = if steps >= 64 && budget > 0 { usize::div_ceil(64, columns) } else { 1 };
+        // A long window takes enough placements to make reading its templates worth while,
+        // and so does packing them.
+        let is_long = (steps >= 64 && budget > 0) || (packs && depth == 1);
+        let least_rows = if is_long { usize::div_ceil(64, columns) } else { 1 };
         let batch_rows = smaller(rows, larger(1, budget / 2 / row));
         let mut band_rows = larger(least_rows, batch_rows);
         if !CHIP && depth == 1 && window.lines >= STACKED_ROWS && budget > 0 {

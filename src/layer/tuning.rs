@@ -58,7 +58,8 @@ impl<T: Pixel, M: Metric<T> + Distance> sealed::Tuning<T> for M {
         let len = bank.shape().window.len();
         let fastest = metric::sealed::Metric::comparison(self, len)?;
         if const { !matches!(T::KIND, Kind::F32) } {
-            return Ok((fastest, 1.0));
+            let has_blocks = bank.shape().in_blocks() > 0;
+            return Ok((if has_blocks { self.for_blocks(fastest) } else { fastest }, 1.0));
         }
         let reach = magnitude + bank.magnitude();
         ensure!(reach.is_finite(), Error::Overflow);

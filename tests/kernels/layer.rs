@@ -47,7 +47,7 @@ fn any_case() -> impl Strategy<Value = Case> {
         prop_oneof![3 => Just(1), 1 => 2..4usize],
         prop_oneof![3 => Just([0, 0]), 1 => [0..3usize, 0..3usize]],
     );
-    let frames = prop_oneof![3 => Just(1), 1 => 2..10usize];
+    let frames = prop_oneof![9 => Just(1), 3 => 2..10usize, 1 => 16..50usize];
     (count, frames, sizes, placing, any_pooling(), any_region(), 0..14usize, any::<u64>()).prop_map(
         |(
             count,
@@ -59,6 +59,8 @@ fn any_case() -> impl Strategy<Value = Case> {
             activation,
             seed,
         )| {
+            // Many poses matter to the templates that are stored singly.
+            let count = if frames < 16 { count } else { count % 3 + 1 };
             let bank = BankShape { count, frames, window: Shape::new(height, width, channels) };
             Case {
                 bank,
@@ -279,6 +281,35 @@ fn windows_too_large_for_one_accumulator() {
 }
 
 #[test]
+fn graded_weights_neither_wrap_nor_miss_an_equal_patch() {
+    for window in [Shape::new(3, 3, 3), Shape::new(9, 11, 7), Shape::new(2, 4, 4096)] {
+        let random = &mut Random::new(5);
+        let mut weights = vec![255; window.len()];
+        weights[1] = 254;
+        let own = random_map::<u8>(window, random);
+        let flat = |level| MapBuf::from_fn(window, |_, _, _| level).unwrap();
+        let templates = [flat(0), flat(255), own, random_map(window, random)];
+        let layer =
+            Layer::new(BankBuf::pack(&templates).unwrap(), Weighted::new(L2, &weights).unwrap());
+        for (index, input) in templates.iter().enumerate() {
+            let distance = |other: &MapBuf<u8>| {
+                naive::power_mean(
+                    &reals(input.as_slice()),
+                    &reals(other.as_slice()),
+                    2.0,
+                    Some(&reals(&weights)),
+                )
+            };
+            on_every_backend(|| {
+                let found = layer.run::<f32>(input).unwrap();
+                assert_close(found.as_slice(), &templates.each_ref().map(distance), 0.0);
+                assert_eq!(found.as_slice()[index], 0.0);
+            });
+        }
+    }
+}
+
+#[test]
 fn integer_sums_are_those_of_the_patches() {
     let mut random = Random::new(3);
     let image = random_map::<u8>(Shape::new(6, 9, 3), &mut random);
@@ -315,6 +346,13 @@ fn batches_equal_single_runs() {
     let singles: Vec<u16> =
         images.iter().flat_map(|image| layer.run(image).unwrap().into_vec()).collect();
     assert_eq!(layer.run_batch::<u16>(&images).unwrap().as_slice(), singles);
+
+    // Inputs with one placement are stacked.
+    let whole: Vec<_> =
+        (0..70).map(|_| random_map::<u8>(Shape::new(3, 3, 1), &mut random)).collect();
+    let singles: Vec<u16> =
+        whole.iter().flat_map(|image| layer.run(image).unwrap().into_vec()).collect();
+    assert_eq!(layer.run_batch::<u16>(&whole).unwrap().as_slice(), singles);
 }
 
 #[test]

@@ -8,10 +8,12 @@ mod choose;
 mod element_tiles;
 mod elements;
 mod placements;
+pub mod poses;
 mod running;
 mod stacked;
 mod subtotals;
 mod templates;
+pub mod weighted;
 mod weights;
 
 pub use choose::fewest_accumulators;

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 
-use crate::simd::{Backend, Simd, dispatch};
+use crate::simd::{Backend, Copies, Simd, dispatch};
 
 /// Rows of pixels that are a whole number of blocks high and wide.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ fn sum_with_side<const SIDE: usize>(
 ) {
     let Pixels { bytes, rows, row_stride, row_len, channels } = pixels;
     let len = row_len / SIDE;
-    dispatch!(backend, s => for row in 0..rows / SIDE {
+    dispatch!(backend, Copies::Dots, s => for row in 0..rows / SIDE {
         let lines = core::array::from_fn(|line| &bytes[(row * SIDE + line) * row_stride..][..row_len]);
         let sums = &mut sums[row * len..][..len];
         if channels == 1 {

@@ -27,21 +27,33 @@ impl Picture {
             image = image.thumbnail(longest_side, longest_side);
         }
         image.apply_orientation(orientation);
-        let image = image.into_rgba8();
-        let (pixels, mut grey) =
-            (image.as_chunks().0, GrayImage::new(image.width(), image.height()));
+        let (width, height) = (image.width(), image.height());
+        let (rgba, on_white) = match image {
+            DynamicImage::ImageLuma8(grey) => return Ok(Self { grey, colour: None }),
+            DynamicImage::ImageRgb8(colour) => {
+                let opaque = |&[red, green, blue]: &[u8; 3]| [red, green, blue, u8::MAX];
+                (
+                    Vec::from_iter(colour.as_chunks().0.iter().map(opaque)).into_flattened(),
+                    colour.into_raw(),
+                )
+            }
+            other => {
+                let rgba = other.into_rgba8().into_raw();
+                let on_white = rgba.as_chunks().0.iter().map(|&[red, green, blue, alpha]| {
+                    [red, green, blue]
+                        .map(|level| !((u16::from(!level) * u16::from(alpha) / 255) as u8))
+                });
+                let on_white = Vec::from_iter(on_white).into_flattened();
+                (rgba, on_white)
+            }
+        };
+        let (pixels, mut grey) = (rgba.as_chunks().0, GrayImage::new(width, height));
         grey_from_rgba(pixels, &mut grey)?;
         let has_colour =
             pixels.iter().any(|&[red, green, blue, alpha]| alpha > 0 && [red, green] != [blue; 2]);
-        let on_white = |x, y| {
-            let [red, green, blue, alpha] = image[(x, y)].0;
-            [red, green, blue]
-                .map(|level| !((u16::from(!level) * u16::from(alpha) / 255) as u8))
-                .into()
-        };
         Ok(Self {
             grey,
-            colour: has_colour.then(|| RgbImage::from_fn(image.width(), image.height(), on_white)),
+            colour: RgbImage::from_raw(width, height, on_white).filter(|_| has_colour),
         })
     }
 

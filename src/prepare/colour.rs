@@ -21,6 +21,13 @@ use crate::error::{Result, same};
 /// If the lengths differ.
 pub fn grey_from_rgba(pixels: &[[u8; 4]], grey: &mut [u8]) -> Result<()> {
     same("the number of grey pixels", pixels.len(), grey.len())?;
+    if pixels
+        .chunks(RUN)
+        .all(|run| run.iter().fold(!0, |all, pixel| all & word(pixel)) >> 24 == 255)
+    {
+        from_opaque(pixels, grey);
+        return Ok(());
+    }
     let paper = card_colour(pixels).unwrap_or([u8::MAX; 3]);
     let (mut on_paper, mut opaque) = (Ranges::EMPTY, Ranges::EMPTY);
     let mut most_transparent = u8::MAX;
@@ -38,6 +45,39 @@ pub fn grey_from_rgba(pixels: &[[u8; 4]], grey: &mut [u8]) -> Result<()> {
         *grey = if is_stencil { !pixel[3] } else { tones(pixel, paper)[tone] };
     }
     Ok(())
+}
+
+/// The pixels that are taken at once, in loops that the compiler vectorises.
+const RUN: usize = 64;
+
+#[inline]
+fn word(pixel: &[u8; 4]) -> u32 {
+    u32::from_le_bytes(*pixel)
+}
+
+/// The same without transparency. A camera's megapixels take this way.
+fn from_opaque(pixels: &[[u8; 4]], grey: &mut [u8]) {
+    let (mut low, mut high) = ([[u8::MAX; 4]; RUN], [[0; 4]; RUN]);
+    let mut tones = [0u32; RUN];
+    for (run, grey) in pixels.chunks(RUN).zip(grey.chunks_mut(RUN)) {
+        for ((pixel, grey), tones) in run.iter().zip(grey).zip(&mut tones) {
+            let word = word(pixel);
+            *grey = luminance([word as u8, (word >> 8) as u8, (word >> 16) as u8]);
+            *tones = word & 0x00ff_ffff | u32::from(*grey) << 24;
+        }
+        let ends = low.as_flattened_mut().iter_mut().zip(high.as_flattened_mut());
+        for ((low, high), tone) in ends.zip(bytemuck::must_cast_slice(&tones[..run.len()])) {
+            (*low, *high) = ((*low).min(*tone), (*high).max(*tone));
+        }
+    }
+    let mut ranges = Ranges::EMPTY;
+    let seen = pixels.len().min(RUN);
+    low[..seen].iter().chain(&high[..seen]).for_each(|tones| ranges.include(*tones));
+    if let channel @ ..LUMINANCE = ranges.clearest() {
+        grey.iter_mut()
+            .zip(pixels)
+            .for_each(|(grey, pixel)| *grey = (word(pixel) >> (8 * channel)) as u8);
+    }
 }
 
 /// The median colour of the opaque pixels, if there are others and the opaque ones are nearly a rectangle.

@@ -67,6 +67,13 @@ fn every_way_of_saving_a_table_gives_its_readings() {
 }
 
 #[test]
+fn hundreds_of_numbered_columns_are_headings() {
+    let numbers = Vec::from_iter((0..300).map(|at| at.to_string())).join(",");
+    let text = format!("{numbers}\n{}\n", ["0.5"; 300].join(","));
+    assert_eq!(read("a.csv", text).unwrap().samples, [0.5; 300]);
+}
+
+#[test]
 fn one_column_with_decimal_commas_is_one_channel() {
     for text in [
         "g\n0,5\n-1,25\n2\n3,5\n",

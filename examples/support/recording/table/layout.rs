@@ -74,7 +74,7 @@ fn split(text: &str) -> Result<(u8, Vec<Row>)> {
         if !text.contains(char::from(separator)) && separator != b',' {
             continue;
         }
-        let rows = rows(text.as_bytes(), separator).collect::<Result<Vec<_>>>()?;
+        let rows = rows(text, separator)?;
         let counts =
             |row: &Row| (row.fields.iter().filter(|f| is_value(f)).count(), row.fields.len());
         let Some((values, width)) = commonest(rows.iter().map(counts)).filter(|usual| usual.0 > 0)
@@ -95,7 +95,7 @@ fn split(text: &str) -> Result<(u8, Vec<Row>)> {
 }
 
 fn split_lines(text: &str) -> Result<(u8, Vec<Row>)> {
-    Ok((b';', rows(text.as_bytes(), b';').collect::<Result<_>>()?))
+    Ok((b';', rows(text, b';')?))
 }
 
 /// Whether rows such as `0,25` are one number each, by their heading or their leading zeros.
@@ -143,7 +143,7 @@ fn find_readings(rows: &[Row]) -> Result<(usize, Vec<usize>)> {
     let numbered = rows[first].fields.iter().skip_while(|field| field.is_empty());
     if first == 0
         && numbered.clone().count() > 1
-        && numbered.zip(0..).all(|(f, at): (_, u8)| *f == at.to_string())
+        && numbered.zip(0..).all(|(f, at): (_, usize)| *f == at.to_string())
     {
         first += 1;
     }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use csv::ReaderBuilder;
+use csv::{ByteRecord, Reader, ReaderBuilder};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use layout::Layout;
 
@@ -17,6 +17,7 @@ const HEAD_LINES: usize = 1000;
 const HEAD_BYTES: u64 = 1 << 20;
 
 /// A row that is not blank, without the blank fields at its end.
+#[derive(Clone, Default)]
 struct Row {
     line: u64,
     fields: Vec<String>,
@@ -28,22 +29,53 @@ impl Row {
     }
 }
 
-fn rows<'a>(text: impl Read + 'a, separator: u8) -> impl Iterator<Item = Result<Row>> + 'a {
-    let mut reader = ReaderBuilder::new();
-    reader.delimiter(separator).has_headers(false).flexible(true);
-    let rows = reader.from_reader(text).into_byte_records().map(move |record| {
-        let record = record?;
-        let field =
-            |bytes| String::from_utf8_lossy(bytes).trim().trim_matches('"').trim().to_owned();
-        let mut fields: Vec<_> = record.iter().map(field).collect();
-        // Spaces line columns up, and a comment may name them.
-        fields.retain(|field| separator != b' ' || !["", "#"].contains(&&**field));
-        fields.truncate(
-            fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1),
-        );
-        Ok(Row { line: record.position().map_or(0, csv::Position::line), fields })
-    });
-    rows.filter(|row| !row.as_ref().is_ok_and(|row| row.fields.is_empty()))
+/// Lends one row after another. Allocating each would take as long as parsing it.
+struct Rows<R> {
+    reader: Reader<R>,
+    separator: u8,
+    record: ByteRecord,
+    row: Row,
+}
+
+impl<R: Read> Rows<R> {
+    fn new(text: R, separator: u8) -> Self {
+        let mut reader = ReaderBuilder::new();
+        let reader =
+            reader.delimiter(separator).has_headers(false).flexible(true).from_reader(text);
+        Self { reader, separator, record: ByteRecord::new(), row: Row::default() }
+    }
+
+    fn advance(&mut self) -> Result<Option<&Row>> {
+        while self.reader.read_byte_record(&mut self.record)? {
+            let (fields, mut count, mut filled) = (&mut self.row.fields, 0, 0);
+            for bytes in &self.record {
+                let text = str::from_utf8(bytes)
+                    .map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+                let field = text.trim().trim_matches('"').trim();
+                // Spaces line columns up, and a comment may name them.
+                if self.separator == b' ' && ["", "#"].contains(&field) {
+                    continue;
+                }
+                match fields.get_mut(count) {
+                    Some(old) => field.clone_into(old),
+                    None => fields.push(field.to_owned()),
+                }
+                count += 1;
+                filled = if field.is_empty() { filled } else { count };
+            }
+            fields.truncate(filled);
+            if filled > 0 {
+                self.row.line = self.record.position().map_or(0, csv::Position::line);
+                return Ok(Some(&self.row));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn rows(text: &str, separator: u8) -> Result<Vec<Row>> {
+    let mut rows = Rows::new(text.as_bytes(), separator);
+    std::iter::from_fn(|| rows.advance().map(|row| row.cloned()).transpose()).collect()
 }
 
 /// An open table, whose layout is known.
@@ -93,17 +125,18 @@ impl Table {
     pub fn read(self, mut take: impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
         let Self { mut layout, text } = self;
         let (mut reading, mut unfinished) = (vec![0.0; layout.sensors.len()], None);
-        for row in rows(text, layout.separator).skip(layout.skipped) {
-            let row = row?;
+        let mut rows = Rows::new(text, layout.separator);
+        (0..layout.skipped).try_for_each(|_| rows.advance().map(drop))?;
+        while let Some(row) = rows.advance()? {
             if row.field(0).starts_with('#') && !field::is_missing(row.field(0))
                 || Some(&row.fields) == layout.headings.as_ref()
             {
                 continue;
             }
             let at_line = |error: anyhow::Error| error.context(format!("line {}", row.line));
-            match parse(&layout, &row, &mut reading) {
+            match parse(&layout, row, &mut reading) {
                 // A footer or a line cut short is no gap, unless readings follow it.
-                Err(error) if is_stray(&layout, &row) => {
+                Err(error) if is_stray(&layout, row) => {
                     unfinished.get_or_insert(at_line(error));
                 }
                 Err(error) => return Err(unfinished.unwrap_or(at_line(error))),

@@ -2,6 +2,9 @@
 
 mod common;
 
+#[path = "common/unsketched.rs"]
+mod unsketched;
+
 use std::collections::HashMap;
 
 use common::{assert_close, cases, same_on_every_backend};
@@ -265,4 +268,24 @@ fn bad_input_is_refused() {
     assert!(Parts::new(&layer, 0, 1).run::<u8>(&full).is_err());
     full.clear();
     assert_eq!(layer.run::<u8>(&full), Err(Error::Empty));
+}
+
+#[test]
+fn a_shortlist_of_texts_answers_as_all_of_them_do() {
+    let mut model = Recogniser::<Text>::open(RELEASED).unwrap().on_heap();
+    let scratch = &mut vec![0; Recogniser::<Text>::SCRATCH_BYTES];
+    model.learn("tout individu a droit a la vie", "French", scratch).unwrap();
+    // Every later release must open this file too.
+    assert!(*ModelBuf::of(&model) == *include_model!("fixtures/text-v4.ventral"));
+
+    let random = &mut Random::new(3);
+    let texts = Vec::from_iter((0..200).map(|_| random_text("aeinrst hd", 60, random)));
+    for (label, text) in texts.iter().enumerate() {
+        model.learn(text.as_str(), &label.to_string(), scratch).unwrap();
+    }
+    let old = unsketched::unsketched::<Text>(&ModelBuf::of(&model), 256, |_| vec![]);
+    let exhaustive = Recogniser::<Text>::open(&old).unwrap();
+    for text in texts.iter().step_by(10) {
+        assert_eq!(ranking(&model, &text[..40])[0].0, ranking(&exhaustive, &text[..40])[0].0);
+    }
 }

@@ -70,11 +70,19 @@ pub fn median_micros(call: &mut dyn FnMut(), sample_seconds: f64) -> f64 {
     samples[3] * 1e6
 }
 
-/// Prints the time of `call`, if `name` holds every word of the command line.
-pub fn report(name: &str, call: &mut dyn FnMut()) {
+/// Whether `name` holds every word of the command line.
+pub fn is_wanted(name: &str) -> bool {
     // Cargo adds `--bench`.
-    let mut words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
-    if words.all(|word| name.contains(&word)) {
-        println!("{name:<44}{:>12.3} us", median_micros(call, 0.05));
+    std::env::args().skip(1).all(|word| word.starts_with("--") || name.contains(&word))
+}
+
+pub fn print_micros(name: &str, micros: f64) {
+    println!("{name:<44}{micros:>12.3} us");
+}
+
+/// Prints the time of `call`, if it [is wanted](is_wanted).
+pub fn report(name: &str, call: &mut dyn FnMut()) {
+    if is_wanted(name) {
+        print_micros(name, median_micros(call, 0.05));
     }
 }

@@ -81,15 +81,7 @@ pub fn variants<T: Pixel>(name: &str) -> Vec<Variant> {
 /// Classifies colour crops, from their pixels to a ranking of ten classes. Each has waves of its own,
 /// so that none is a repeat.
 pub fn photo(crop: Shape, examples: usize, random: &mut Random) -> Call {
-    let mut waves = || {
-        let [a, b, c, d, tint] = [(); 5].map(|()| 24.0 * random.uniform() - 12.0);
-        let pixel = |y: usize, x: usize, channel: usize| {
-            let (y, x) = (y as f32 / crop.height as f32, x as f32 / crop.width as f32);
-            let wave = (a * x + b * y + 2.0 * (c * x + d * y).sin()).sin();
-            (128.0 + 70.0 * wave + 2.0 * tint * channel as f32 + 4.0 * random.normal()) as u8
-        };
-        host::MapBuf::from_fn(crop, pixel).unwrap()
-    };
+    let mut waves = || waves(crop, random);
     let mut recogniser = Recogniser::<Photo>::new().on_heap();
     let mut scratch = vec![0; Recogniser::<Photo>::SCRATCH_BYTES];
     for example in 0..examples {
@@ -179,4 +171,15 @@ pub fn nearest<T: Pixel>(
             black_box(examples.nearest_batch(&queries, metric).unwrap());
         }
     })
+}
+
+/// A picture of bent stripes, with a tint and noise.
+pub fn waves(crop: Shape, random: &mut Random) -> host::MapBuf<u8> {
+    let [a, b, c, d, tint] = [(); 5].map(|()| 24.0 * random.uniform() - 12.0);
+    let pixel = |y: usize, x: usize, channel: usize| {
+        let (y, x) = (y as f32 / crop.height as f32, x as f32 / crop.width as f32);
+        let wave = (a * x + b * y + 2.0 * (c * x + d * y).sin()).sin();
+        (128.0 + 70.0 * wave + 2.0 * tint * channel as f32 + 4.0 * random.normal()) as u8
+    };
+    host::MapBuf::from_fn(crop, pixel).unwrap()
 }

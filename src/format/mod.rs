@@ -18,7 +18,7 @@ pub use write::Writer;
 use crate::error::{Error, ModelError, Result, ensure};
 
 /// The latest version. This release reads it and all before it.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 const MAGIC: [u8; 8] = *b"VENTRAL\x1a";
 

@@ -62,5 +62,6 @@ pub(crate) mod overlay;
 pub(crate) mod ridge;
 pub(crate) mod search;
 pub(crate) mod sieve;
+pub(crate) mod sketches;
 pub(crate) mod strokes;
 pub(crate) mod warp;

@@ -2,12 +2,14 @@
 
 use bytemuck::{cast_slice_mut, from_bytes_mut};
 
-use super::classes::{Classes, Table};
+use super::census::Table;
+use super::classes::Classes;
 use super::lesson::Lesson;
-use super::preset::{Describe, Preset, Rules};
+use super::preset::{Describe, MOST_MEASURES, Preset, Rules};
 use super::ranking::Ranking;
 use super::recogniser::{Example, Recogniser, Scratch};
 use super::records::Records;
+use super::screen::{Screen, Sketcher};
 use super::vote::Vote;
 use crate::error::{Error, Result};
 use crate::flash::Flash;
@@ -63,11 +65,13 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     where
         P: Describe<I>,
     {
-        let rules = Rules { neighbours: P::NEIGHBOURS.max(Ranking::CAPACITY), ..Self::RULES };
+        let rules = Rules { neighbours: P::NEIGHBOURS.max(Ranking::CAPACITY), ..*self.rules() };
         let unlinked = Lesson::of(&rules, self.records(), 0, &|_| [1.0; _]);
         let lesson = if Self::VOTES { &self.lesson } else { &unlinked };
-        let (mut vote, mut scratch) =
-            (Vote::new(&rules, lesson, self.records(), None), self.split(scratch)?);
+        let (mut scratch, sketcher) = (self.split(scratch)?, self.sketcher());
+        let screen =
+            self.screen(&self.records(), &sketcher, lesson.shares(&rules), &mut scratch.work);
+        let mut vote = Vote::new(&rules, lesson, self.records(), None, screen);
         let describe: &Posed =
             &|pose, features, scratch| self.preset.describe_pose(input, pose, features, scratch);
         self.search(&mut vote, (self.preset.poses(), describe), &mut scratch)?;
@@ -85,7 +89,7 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     where
         P: Describe<I>,
     {
-        let scratch = self.split(scratch)?;
+        let mut scratch = self.split(scratch)?;
         if Self::VOTES {
             let describe: &Posed = &|pose, features, scratch| {
                 self.preset.describe_pose(input, pose, features, scratch)
@@ -94,16 +98,45 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         } else if self.preset.poses() > 1 {
             let mut ranking = Ranking::default();
             for pose in 0..self.preset.poses() {
-                if self.preset.describe_pose(input, pose, scratch.features, scratch.preset)? {
-                    ranking.merge(self.preset.rank(scratch.features, records.clone())?);
+                if self.preset.describe_pose(
+                    input,
+                    pose,
+                    &mut scratch.description[Self::SKETCH_BYTES..],
+                    scratch.preset,
+                )? {
+                    ranking.merge(self.rank(records.clone(), &mut scratch)?);
                 }
             }
             Ok(ranking)
-        } else if self.preset.describe_pose(input, 0, scratch.features, scratch.preset)? {
-            self.preset.rank(scratch.features, records)
+        } else if self.preset.describe_pose(
+            input,
+            0,
+            &mut scratch.description[Self::SKETCH_BYTES..],
+            scratch.preset,
+        )? {
+            self.rank(records, &mut scratch)
         } else {
             Ok(Ranking::default())
         }
+    }
+
+    /// The answer of a preset that does not vote.
+    #[inline(always)]
+    fn rank<'r>(&'r self, records: Records<'r>, scratch: &mut Scratch) -> Result<Ranking<'r>> {
+        let features = &scratch.description[Self::SKETCH_BYTES..];
+        if const { Self::SKETCH_BYTES == 0 } {
+            return self.preset.rank(features, records, None);
+        }
+        let ((table, mut work), sketcher) = (split_table(scratch.work), self.sketcher());
+        let screen = self.screen(&records, &sketcher, [1.0, 0.0, 0.0, 0.0], &mut work);
+        let shortlist = screen.map(|mut screen| {
+            let classes = P::SPACING.and_then(|_| Classes::uneven(records.clone(), table));
+            let picks = screen.shortlist(features, (&records, classes.as_ref()), work);
+            // Of equal scores, the first that is offered wins.
+            picks.sort_unstable_by_key(|[_, word, _]| *word);
+            &*picks
+        });
+        self.preset.rank(features, records, shortlist)
     }
 
     fn vote<'r>(
@@ -112,33 +145,68 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         poses: (usize, &Posed),
         mut scratch: Scratch,
     ) -> Result<Ranking<'r>> {
-        let work = core::mem::take(&mut scratch.work);
-        let (table, gram) = work.split_at_mut(size_of::<Table>() / 4);
+        let ((table, work), sketcher) =
+            (split_table(core::mem::take(&mut scratch.work)), self.sketcher());
+        scratch.work = work;
         // Earlier versions mark no repeats, so their classes' sizes mean nothing.
-        let classes = (self.version >= 3)
-            .then(|| Classes::uneven(records.clone(), from_bytes_mut(cast_slice_mut(table))));
-        let mut vote = Vote::new(&Self::RULES, &self.lesson, records, classes.flatten());
+        let classes = (self.version >= 3).then(|| Classes::uneven(records.clone(), table));
+        let screen =
+            self.screen(&records, &sketcher, self.lesson.shares(self.rules()), &mut scratch.work);
+        let mut vote = Vote::new(self.rules(), &self.lesson, records, classes.flatten(), screen);
         self.search(&mut vote, poses, &mut scratch)?;
-        vote.doubt_if(scratch.features, &|features| self.preset.is_featureless(features));
-        vote.rank(
+        let features = &scratch.description[Self::SKETCH_BYTES..];
+        vote.doubt_if(features, &|features| self.preset.is_featureless(features));
+        let rank =
+            const { if P::POSITIVE_VOTES { Vote::rank::<true> } else { Vote::rank::<false> } };
+        rank(
+            &mut vote,
             &mut |query, examples, out| self.preset.compare(query, examples, out, scratch.preset),
-            cast_slice_mut(gram),
+            scratch.work,
         )
+    }
+
+    fn sketcher(&self) -> impl Fn(&[u8], usize, &mut [u8]) {
+        |features, shift, sketch| self.preset.sketch(features, shift, sketch)
+    }
+
+    /// The first stage, in the first words of `work`, unless every example is to be compared in full.
+    #[inline(always)]
+    fn screen<'s, 'w: 's>(
+        &self,
+        records: &Records,
+        sketcher: &'s Sketcher<'s>,
+        shares: [f32; MOST_MEASURES],
+        work: &mut &'w mut [u32],
+    ) -> Option<Screen<'s>> {
+        let (sketching, left_out) =
+            (&const { P::SKETCHING }, usize::from(records.left_out.is_some()));
+        let shortlisted = sketching.shortlisted(self.originals.saturating_sub(left_out));
+        if !self.is_sketched() || self.examples.max(self.originals) <= shortlisted + left_out {
+            return None;
+        }
+        let words = work.split_off_mut(..Screen::words(sketching)[0])?;
+        Some(Screen::new((sketching, sketcher), shares, shortlisted, words))
     }
 
     fn search(
         &self,
         vote: &mut Vote,
         (poses, describe): (usize, &Posed),
-        Scratch { features, preset: scratch, .. }: &mut Scratch,
+        Scratch { description, work, preset: scratch }: &mut Scratch,
     ) -> Result<()> {
+        let features = &mut description[Self::SKETCH_BYTES..];
         for pose in 0..poses.max(1) {
             if describe(pose, features, scratch)? {
-                vote.search(features, &mut |query, examples, out| {
+                vote.search(features, work, &mut |query, examples, out| {
                     self.preset.compare(query, examples, out, scratch)
                 })?;
             }
         }
         Ok(())
     }
+}
+
+fn split_table(work: &mut [u32]) -> (&mut Table, &mut [u32]) {
+    let (table, rest) = work.split_at_mut(size_of::<Table>() / 4);
+    (from_bytes_mut(cast_slice_mut(table)), rest)
 }

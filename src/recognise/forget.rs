@@ -37,7 +37,8 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         let heir = later.find(|(_, other)| !record.is_repeat && other.index == record.index);
         let (place, [own, heirs]) = (
             heir.map(|(place, _)| place),
-            [Some(record), heir.map(|(_, heir)| heir)].map(|it| it.map(|it| spot(words, &it))),
+            [Some(record), heir.map(|(_, heir)| heir)]
+                .map(|it| it.map(|it| self.layout().spot(words, &it))),
         );
         let removal = Removal::One { spot: heirs.or(own).unwrap_or(0), moves_to: heirs.and(own) };
         self.remove(removal).map(|()| place)
@@ -62,16 +63,11 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     }
 }
 
-/// Which word of the records a record's features start at.
-fn spot(words: &[u32], record: &Record) -> usize {
-    (record.features.as_ptr().addr() - words.as_ptr().addr()) / 4
-}
-
 /// The records that go.
 #[derive(Clone, Copy)]
 pub enum Removal<'l> {
     Label(&'l [u8]),
-    /// The one whose features are at a [`spot`]. They may first replace those at another.
+    /// The one whose description is at a [spot](Layout::spot). That may first replace the one at another.
     One {
         spot: usize,
         moves_to: Option<usize>,
@@ -79,44 +75,43 @@ pub enum Removal<'l> {
 }
 
 impl Removal<'_> {
-    fn takes(self, words: &[u32], record: &Record) -> bool {
+    fn takes(self, layout: Layout, words: &[u32], record: &Record) -> bool {
         match self {
             Self::Label(label) => record.label == label,
-            Self::One { spot: taken, .. } => spot(words, record) == taken,
+            Self::One { spot: taken, .. } => layout.spot(words, record) == taken,
         }
     }
 
     /// The originals that stay, of the first `count`.
     fn kept(self, layout: Layout, words: &[u32], count: usize) -> impl Iterator<Item = Record<'_>> {
         let originals = Records::new(words, layout).originals().take(count);
-        originals.filter(move |record| !self.takes(words, record))
+        originals.filter(move |record| !self.takes(layout, words, record))
     }
 
     /// Hands `sink` what becomes of the record at a place, and returns the next place.
     pub fn copy(self, layout: Layout, words: &[u32], at: Place, sink: &mut Sink) -> Option<Place> {
         let (record, after) = layout.read(words, at)?;
-        if self.takes(words, &record) {
+        if self.takes(layout, words, &record) {
             return Some(after);
         }
-        let features = match self {
-            Self::One { spot: from, moves_to } if moves_to == Some(spot(words, &record)) => {
-                cast_slice(&words[from..][..layout.feature_words])
-            }
-            _ => record.features,
+        let spot = match (self, layout.spot(words, &record)) {
+            (Self::One { spot: from, moves_to }, own) if moves_to == Some(own) => from,
+            (_, own) => own,
         };
+        let description = cast_slice(&words[spot..][..layout.description_words()]);
         let kept = || self.kept(layout, words, if layout.measures > 0 { record.index } else { 0 });
         let index = kept().count();
         let linked = if index < layout.linked { index } else { 0 };
         let mut links = kept().take(linked).map(|other| record.link(&other, layout.measures));
         let mark = if record.is_repeat { mark(index) } else { record.note };
-        layout.write((record.label, features), (mark > 0).then_some(mark), &mut links, sink);
+        layout.write((record.label, description), (mark > 0).then_some(mark), &mut links, sink);
         Some(after)
     }
 
     /// Closes the gaps, and returns the words left.
     pub fn in_place(self, layout: Layout, words: &mut [u32]) -> usize {
         if let Self::One { spot, moves_to: Some(to) } = self {
-            words.copy_within(spot..spot + layout.feature_words, to);
+            words.copy_within(spot..spot + layout.description_words(), to);
         }
         // First what names other records, while each is in its place.
         let (mut next, measures) = (Place::START, layout.measures);
@@ -144,7 +139,7 @@ impl Removal<'_> {
         let (mut next, mut end, mut kept) = (Place::START, 0, 0);
         while let Some((record, after)) = layout.read(words, next) {
             let start = core::mem::replace(&mut next, after).word;
-            if self.takes(words, &record) {
+            if self.takes(layout, words, &record) {
                 continue;
             }
             let (before, len) = (after.word - start, record.words_in(layout, kept));

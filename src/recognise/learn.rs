@@ -5,6 +5,7 @@ use bytemuck::cast_slice_mut;
 use super::preset::{Describe, Distances, FARTHEST, Preset, compare_each};
 use super::recogniser::{Recogniser, Scratch};
 use super::records::{Layout, MARKABLE, Records, check_label, mark};
+use super::upgrade::SKETCHED;
 use crate::error::{Error, Result, ensure};
 use crate::flash::{Flash, Sink};
 use crate::format::VERSION;
@@ -49,10 +50,11 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         if is_first {
             self.preset.adapt(input)?;
         }
-        let Scratch { features, work, preset: scratch } = self.split(scratch)?;
-        let linked = if Self::VOTES && self.originals < P::LINKED { self.originals } else { 0 };
-        let links: &mut [Distances] = cast_slice_mut(&mut work[..2 * linked]);
-        links.fill([u16::MAX; _]);
+        let Scratch { description, work, preset: scratch } = self.split(scratch)?;
+        let (sketch, features) = description.split_at_mut(Self::SKETCH_BYTES);
+        let linked = if Self::VOTES && self.originals < self.linked() { self.originals } else { 0 };
+        let links: &mut [u16] = &mut cast_slice_mut(work)[..linked * P::MEASURES.len()];
+        links.fill(u16::MAX);
         let (mut repeated, mut nearest) = (None, (u16::MAX, 0));
         // Pose 0 comes last, as it is the one that is stored.
         for pose in (0..self.preset.poses().max(1)).rev() {
@@ -65,16 +67,22 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
             }
         }
         let repeats = repeated.map(|(original, _)| original);
-        let note = P::SPACING.map(|spacing| spacing.note(nearest.0, nearest.1));
+        self.preset.sketch(features, 0, sketch);
+        // Earlier records without sketches get theirs afterwards, if there is room.
+        let lags = Self::SKETCH_BYTES > 0 && !self.is_sketched() && !is_first;
+        let sketch_words = if lags { 0 } else { Self::SKETCH_BYTES / 4 };
+        let layout = Layout { sketch_words, linked: self.linked(), ..self.layout() };
+        let (room, description) = description.split_at_mut(Self::SKETCH_BYTES - 4 * sketch_words);
+        let note = P::SPACING.filter(|_| !lags).map(|spacing| spacing.note(nearest.0, nearest.1));
         let mark = repeats.map(mark).or(note);
-        let layout = Layout { linked: self.layout().linked.min(P::LINKED), ..self.layout() };
         let len = layout.record_words(label.len(), mark.is_none().then_some(self.originals));
         let record = |sink: &mut Sink| {
-            let links = &mut links.iter().copied().map(Some);
-            layout.write((label.as_bytes(), features), mark, links, sink);
+            let links = &mut links.chunks(P::MEASURES.len()).map(|link| Some(widened(link)));
+            layout.write((label.as_bytes(), description), mark, links, sink);
         };
-        let is_plain = !Self::VOTES && note.is_none() && !label.is_empty();
-        let version = if is_plain { self.version } else { VERSION };
+        let latest = if lags { SKETCHED - 1 } else { VERSION };
+        let is_plain = !Self::VOTES && note.is_none() && !label.is_empty() && sketch_words == 0;
+        let version = if is_plain { self.version } else { latest };
         let (memory, is_changed) = (&mut self.memory, is_first || version != self.version);
         let fits = Self::with_bare_model(&self.preset, version, |model| {
             memory.append((model, is_changed), len, &record)
@@ -82,12 +90,15 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         ensure!(fits, Error::Full { capacity: self.examples });
 
         self.version = version;
+        if let Some(census) = self.census.first_mut() {
+            census.add(label.as_bytes(), repeats.is_some(), note.unwrap_or(0));
+        }
         self.examples += usize::from(!label.is_empty());
         self.originals += usize::from(repeats.is_none());
-        if repeats.is_none() && self.originals <= P::LINKED.max(1) {
+        if repeats.is_none() && self.originals <= self.linked().max(1) {
             self.study();
         }
-        Ok(())
+        if const { Self::SKETCH_BYTES > 0 } && lags { self.add_sketches(room) } else { Ok(()) }
     }
 
     /// The records from this many originals before the end on.
@@ -121,12 +132,12 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     fn link(
         &mut self,
         (label, features): (&str, &[u8]),
-        links: &mut [Distances],
+        links: &mut [u16],
         repeated: &mut Option<(usize, f32)>,
         scratch: &mut [u8],
     ) -> Result<()> {
         let earlier = if links.is_empty() { self.last(RECENT) } else { self.records() };
-        let (recent, rules, all) = (earlier.next, &Self::RULES, !links.is_empty());
+        let (recent, rules, all) = (earlier.next, self.rules(), !links.is_empty());
         let wanted = earlier.originals().filter(|record| all || record.label == label.as_bytes());
         compare_each(
             &mut |query, examples, out| self.preset.compare(query, examples, out, scratch),
@@ -134,10 +145,10 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
             wanted.map(|record| (record, record.features)),
             |record, distances| {
                 let distance = rules.usual_distance(distances);
-                if let Some(link) = links.get_mut(record.index)
-                    && distance < rules.usual_distance(*link)
+                if let Some(link) = links.chunks_exact_mut(P::MEASURES.len()).nth(record.index)
+                    && distance < rules.usual_distance(widened(link))
                 {
-                    *link = distances;
+                    link.copy_from_slice(&distances[..P::MEASURES.len()]);
                 }
                 let nearest = repeated.map_or(rules.repeat, |(_, nearest)| nearest);
                 if distance < nearest && record.label == label.as_bytes() && record.index < MARKABLE
@@ -149,4 +160,9 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         self.recent = recent;
         Ok(())
     }
+}
+
+#[inline]
+fn widened(link: &[u16]) -> Distances {
+    core::array::from_fn(|measure| link.get(measure).copied().unwrap_or(0))
 }

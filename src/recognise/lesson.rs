@@ -7,7 +7,7 @@
 use core::array::from_fn;
 
 use super::preset::{Distances, FARTHEST, MOST_MEASURES, Rules};
-use super::records::{Record, Records, fingerprint};
+use super::records::{Records, fingerprint};
 use crate::simd::sqrt;
 
 type PerMeasure = [f32; MOST_MEASURES];
@@ -34,13 +34,14 @@ impl Lesson {
     pub const NONE: Self = Self { weights: [0.0; MOST_MEASURES], within: 0.0, between: 0.0 };
 
     /// `linked` is how many of the records have links.
+    #[cfg_attr(chip, inline)]
     pub fn of(
         rules: &Rules,
         records: Records,
         linked: usize,
         relevance: &dyn Fn(&[u8]) -> PerMeasure,
     ) -> Self {
-        let mut sampled = heapless::Vec::<(u32, Record), SAMPLED>::new();
+        let mut sampled = heapless::Vec::<(u32, usize), SAMPLED>::new();
         let (mut clouds, mut prior) = ([Cloud::default(); 2], [0.0; MOST_MEASURES]);
         // Counter-examples are no class, and may be anything.
         let examples = records.originals().take(linked).filter(|record| !record.label.is_empty());
@@ -51,15 +52,16 @@ impl Lesson {
             }
             let class = fingerprint(record.label);
             for (other_class, other) in &sampled {
-                if let Some(link) = record.link(other, rules.measures.len())
+                if let Some(link) = record.link_to(*other, rules.measures.len())
                     && (class != *other_class || !rules.are_echoes(link))
                 {
-                    clouds[usize::from(class != *other_class)].add(rules.in_typicals(link));
+                    clouds[usize::from(class != *other_class)]
+                        .add(rules.in_typicals(link), rules.measures.len());
                 }
             }
             let relevance = relevance(record.features);
             prior = from_fn(|at| prior[at] + relevance[at].max(f32::EPSILON));
-            let _ = sampled.push((class, record));
+            let _ = sampled.push((class, record.index));
         }
         let [within, between] = clouds;
         let mut weights = rules.weights(if sampled.is_empty() { [1.0; _] } else { prior });
@@ -85,6 +87,11 @@ impl Lesson {
             within: rules.kernel(near.min(0.95 * far) * unit),
             between: rules.kernel(far * unit),
         }
+    }
+
+    /// What each measure adds to a typical distance.
+    pub fn shares(&self, rules: &Rules) -> PerMeasure {
+        from_fn(|at| rules.measures.get(at).map_or(0.0, |m| self.weights[at] * m.typical))
     }
 
     /// From 1 for equal inputs down to 0.
@@ -132,10 +139,13 @@ impl Rules {
         from_fn(|at| self.measures.get(at).map_or(0.0, |m| f32::from(distances[at]) / m.typical))
     }
 
-    /// A Gaussian would be too smooth for elastic distances, which are not quite Euclidean.
+    /// A Gaussian is too smooth for most elastic distances, which are not quite Euclidean.
     #[inline]
     fn kernel(&self, distance: f32) -> f32 {
-        if self.positive { 1.0 - distance } else { decay(distance * sqrt(distance)) }
+        if self.positive {
+            return 1.0 - distance;
+        }
+        decay(distance * if self.gaussian { distance } else { sqrt(distance) })
     }
 }
 
@@ -149,10 +159,10 @@ struct Cloud {
 
 impl Cloud {
     #[inline]
-    fn add(&mut self, distances: PerMeasure) {
+    fn add(&mut self, distances: PerMeasure, measures: usize) {
         self.pairs += 1.0;
         self.sums = from_fn(|at| self.sums[at] + distances[at]);
-        for (row, distance) in self.products.iter_mut().zip(distances) {
+        for (row, distance) in self.products.iter_mut().zip(distances).take(measures) {
             *row = from_fn(|at| row[at] + distance * distances[at]);
         }
     }
@@ -167,6 +177,7 @@ impl Cloud {
 }
 
 /// Non-negative coordinate descent.
+#[cfg_attr(chip, inline)]
 fn discriminant(within: &Cloud, between: &Cloud) -> PerMeasure {
     const SWEEPS: usize = 20;
     let scatter: [PerMeasure; MOST_MEASURES] = from_fn(|row| {

@@ -77,7 +77,7 @@ impl<F: Flash> Memory<'_, F> {
     }
 
     /// Changes how many words of RAM are in use, and returns them. `None` if they do not fit.
-    fn resize(&mut self, len: usize) -> Result<Option<&mut [u32]>> {
+    pub fn resize(&mut self, len: usize) -> Result<Option<&mut [u32]>> {
         match self {
             Self::ReadOnly(_) | Self::Flash(..) => Err(Error::ReadOnly),
             _ if len > MOST_WORDS => Ok(None),

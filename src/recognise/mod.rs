@@ -11,6 +11,7 @@
 //! | [`Signal`](crate::Signal), [`Sound`](crate::Sound) | sensors' recordings, and sound | matching under warps of time, spectra, and a local ridge vote |
 //! | [`Literal`] | the derived-distance paper's experiment | the nearest example |
 
+mod census;
 mod classes;
 mod classify;
 mod elastic;
@@ -19,6 +20,7 @@ mod in_flash;
 mod learn;
 mod lesson;
 mod linear;
+mod links;
 mod memory;
 mod needs_memory;
 mod open;
@@ -28,7 +30,10 @@ mod ranking;
 mod recogniser;
 mod records;
 mod save;
+mod screen;
+mod sketch;
 mod spacing;
+mod upgrade;
 mod vote;
 
 pub use elastic::Elastic;
@@ -43,6 +48,7 @@ pub use ranking::{Candidate, Confidence, Ranking};
 pub use recogniser::{Example, Recogniser};
 #[cfg(feature = "std")]
 pub(crate) use records::check_label;
+pub(crate) use sketch::{Part, Sketching, fold, fold_bytes};
 
 #[cfg(all(doctest, feature = "alloc"))]
 #[doc = include_str!("../../docs/own-preset.md")]

@@ -1,5 +1,6 @@
 //! Making or opening a recogniser, and moving its examples to where more can be learnt.
 
+use super::census::Census;
 use super::lesson::Lesson;
 use super::memory::Memory;
 use super::needs_memory::NeedsMemory;
@@ -35,7 +36,8 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
         source: Option<Source<'a>>,
     ) -> Self {
         let (memory, recent, lesson) = (Memory::ReadOnly(words), Place::START, Lesson::NONE);
-        Self { preset, memory, examples: 0, originals: 0, recent, lesson, version, source }
+        let census = [Census::EMPTY; _];
+        Self { preset, memory, examples: 0, originals: 0, recent, lesson, census, version, source }
     }
 
     /// Checks a model file and uses it in place. [`include_model!`](crate::include_model) and
@@ -101,7 +103,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
 
     /// Whether it is a version 1 file with links that the preset's own layout has no room for.
     fn has_spare_links(&self) -> bool {
-        Self::VOTES && self.version == 1 && self.originals > P::LINKED
+        Self::VOTES && self.version == 1 && self.originals > self.linked()
     }
 
     pub(super) fn version_when_moved(&self) -> u32 {
@@ -112,7 +114,7 @@ impl<'a, P: Preset<'a>> Recogniser<'a, P> {
     pub(super) fn piece_at(&self, place: Place) -> Option<(&[u32], Place)> {
         let (words, stored) = (self.memory.words(), self.layout());
         let (record, next) = stored.read(words, place)?;
-        let len = record.words_in(Layout { linked: P::LINKED, ..stored }, record.index);
+        let len = record.words_in(Layout { linked: self.linked(), ..stored }, record.index);
         Some((&words[place.word..][..len], next))
     }
 

@@ -2,6 +2,8 @@
 
 use super::ranking::Ranking;
 use super::records::Records;
+use super::screen::Pick;
+use super::sketch::Sketching;
 use super::spacing::Spacing;
 use crate::error::{Error, Result};
 use crate::format::{Reader, Tag, Writer};
@@ -88,6 +90,14 @@ pub trait Preset<'a>: Sized + Sync {
     /// The [span](crate::prepare::Preparation::span) of what [`Turned`](super::Turned) shows it.
     #[doc(hidden)]
     const TURNED_SPAN: u8 = 80;
+    /// Whether similarities fall as a Gaussian does, from version 4 on.
+    #[doc(hidden)]
+    const GAUSSIAN: bool = false;
+    #[doc(hidden)]
+    const SKETCHING: Sketching = Sketching::NONE;
+    /// [`LINKED`](Self::LINKED) in the versions that have no sketches.
+    #[doc(hidden)]
+    const LINKED_UNSKETCHED: usize = Self::LINKED;
 
     /// Reads what [`write`](Self::write) wrote.
     ///
@@ -188,9 +198,18 @@ pub trait Preset<'a>: Sized + Sync {
     #[doc(hidden)]
     fn set_ink(&mut self, _ink: Ink) {}
 
+    /// Fills a sketch; at any `shift` but 0, only its pooled part.
+    #[doc(hidden)]
+    fn sketch(&self, _features: &[u8], _shift: usize, _sketch: &mut [u8]) {}
+
     /// The readout of a preset with no [`NEIGHBOURS`](Self::NEIGHBOURS).
     #[doc(hidden)]
-    fn rank<'r>(&'r self, _features: &[u8], _examples: Records<'r>) -> Result<Ranking<'r>> {
+    fn rank<'r>(
+        &'r self,
+        _features: &[u8],
+        _examples: Records<'r>,
+        _shortlist: Option<&[Pick]>,
+    ) -> Result<Ranking<'r>> {
         Err(Error::Parameter("a preset needs at least one neighbour"))
     }
 
@@ -290,6 +309,7 @@ pub(super) struct Rules {
     pub tight: bool,
     pub repeat: f32,
     pub positive: bool,
+    pub gaussian: bool,
 }
 
 /// [`Preset::compare`] with its scratch.

@@ -1,12 +1,14 @@
 //! A recogniser's state, and what it holds.
 
-use super::classes::Table;
+use super::census::{Census, Kept, Table};
 use super::lesson::Lesson;
 use super::memory::Memory;
-use super::preset::{Describe, Distances, MOST_MEASURES, Preset, Rules};
+use super::preset::{Describe, MOST_MEASURES, Preset, Rules};
 use super::presets::Standard;
 use super::records::{Layout, Place, Record, Records};
-use super::vote::MOST_NEIGHBOURS;
+use super::screen::Screen;
+use super::upgrade::SKETCHED;
+use super::vote::{MOST_NEIGHBOURS, Vote};
 use crate::error::{Error, Result};
 use crate::flash::{Flash, NoFlash, entries};
 use crate::format::{Contents, Source, Writer};
@@ -43,6 +45,7 @@ pub struct Recogniser<'a, P = Standard<'a>, F = NoFlash> {
     /// Where the last few records start, or before that.
     pub(super) recent: Place,
     pub(super) lesson: Lesson,
+    pub(super) census: Kept,
     /// The format that it is saved in. A file keeps its version, and its answers, until it learns.
     pub(super) version: u32,
     /// The file that it was opened from, where its templates stay.
@@ -63,8 +66,9 @@ pub struct Example<'a> {
 
 /// The parts of the caller's scratch.
 pub(super) struct Scratch<'s> {
-    pub features: &'s mut [u8],
-    /// For a vote's class sizes and similarities, or a new example's links.
+    /// Room for a sketch, and then the features.
+    pub description: &'s mut [u8],
+    /// For a vote's class sizes, screen and similarities, or a new example's links.
     pub work: &'s mut [u32],
     pub preset: &'s mut [u8],
 }
@@ -72,10 +76,12 @@ pub(super) struct Scratch<'s> {
 impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     /// The scratch that learning and classifying need on this target, at any address.
     pub const SCRATCH_BYTES: usize =
-        room_for(&[P::FEATURE_BYTES, Self::WORK_BYTES, P::SCRATCH_BYTES]);
+        room_for(&[Self::SKETCH_BYTES + P::FEATURE_BYTES, Self::WORK_BYTES, P::SCRATCH_BYTES]);
 
     pub(super) const VOTES: bool = P::NEIGHBOURS > 0;
-    pub(super) const RULES: Rules = {
+    pub(super) const SKETCH_BYTES: usize = P::SKETCHING.bytes();
+    const RULES: Rules = {
+        assert!(P::SKETCHING.is_sound());
         assert!(P::FEATURE_BYTES.is_multiple_of(4), "FEATURE_BYTES must be a multiple of four");
         assert!(matches!(P::MEASURES.len(), 1..=MOST_MEASURES), "a preset has 1 to 4 MEASURES");
         assert!(P::NEIGHBOURS <= MOST_NEIGHBOURS, "at most 48 NEIGHBOURS can vote");
@@ -86,23 +92,40 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
             tight: P::TIGHT,
             repeat: P::REPEAT,
             positive: P::POSITIVE_VOTES,
+            gaussian: P::GAUSSIAN,
         }
     };
-    const WORK_BYTES: usize = match P::NEIGHBOURS {
-        0 => 0,
-        count => larger(size_of::<Table>() + 4 * count * count, P::LINKED * size_of::<Distances>()),
+    const WORK_BYTES: usize = {
+        let [screen, shortlist] = Screen::words(&P::SKETCHING);
+        let classifying = 4 * (screen + larger(shortlist, Vote::words(&Self::RULES)));
+        let links = (2 * P::LINKED_UNSKETCHED * P::MEASURES.len()).next_multiple_of(4);
+        match (Self::VOTES, classifying) {
+            (false, 0) => 0,
+            (false, _) => size_of::<Table>() + classifying,
+            (true, _) => larger(size_of::<Table>() + classifying, links),
+        }
     };
-    const LAYOUT: Layout = Layout {
+    pub(super) const LAYOUT: Layout = Layout {
+        sketch_words: Self::SKETCH_BYTES / 4,
         feature_words: P::FEATURE_BYTES / 4,
         linked: if Self::VOTES { P::LINKED } else { 0 },
         measures: if Self::VOTES { P::MEASURES.len() } else { 0 },
         unit_words: 0,
     };
+    pub(super) const UNSKETCHED: Layout = Layout {
+        sketch_words: 0,
+        linked: if Self::VOTES { P::LINKED_UNSKETCHED } else { 0 },
+        ..Self::LAYOUT
+    };
 
     /// The memory, at any address, for this many examples whose labels have up to `label_bytes`.
     /// A model file grows by as much at most.
     pub const fn memory_bytes(examples: usize, label_bytes: usize) -> usize {
-        room_for(&[Self::LAYOUT.words_for(examples, label_bytes).saturating_mul(4)])
+        let words = larger(
+            Self::LAYOUT.words_for(examples, label_bytes),
+            Self::UNSKETCHED.words_for(examples, label_bytes),
+        );
+        room_for(&[words.saturating_mul(4)])
     }
 
     /// The features that [`learn`](Self::learn) would store, as little-endian bytes in the scratch.
@@ -114,7 +137,8 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     where
         P: Describe<I>,
     {
-        let Scratch { features, preset, .. } = self.split(scratch)?;
+        let Scratch { description, preset, .. } = self.split(scratch)?;
+        let features = &mut description[Self::SKETCH_BYTES..];
         let shows = self.preset.describe_pose(input, 0, features, preset)?;
         if shows { Ok(features) } else { Err(Error::Blank) }
     }
@@ -152,8 +176,9 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
 
     /// The same recogniser with its records elsewhere.
     pub(super) fn keeping<G>(self, memory: Memory<'a, G>) -> Recogniser<'a, P, G> {
-        let Self { preset, examples, originals, recent, lesson, version, source, .. } = self;
-        Recogniser { preset, memory, examples, originals, recent, lesson, version, source }
+        let Self { preset, examples, originals, recent, lesson, census, version, source, .. } =
+            self;
+        Recogniser { preset, memory, examples, originals, recent, lesson, census, version, source }
     }
 
     /// What it computes.
@@ -189,17 +214,39 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
 
     #[inline(always)]
     pub(super) fn records(&self) -> Records<'_> {
-        Records::new(self.memory.words(), self.layout())
+        let mut records = Records::new(self.memory.words(), self.layout());
+        records.census = self.census.first();
+        records
+    }
+
+    /// Whether its records have sketches.
+    #[inline(always)]
+    pub(super) fn is_sketched(&self) -> bool {
+        Self::SKETCH_BYTES > 0 && self.version >= SKETCHED
+    }
+
+    #[inline(always)]
+    pub(super) fn rules(&self) -> &'static Rules {
+        if P::GAUSSIAN && !self.is_sketched() {
+            return &const { Rules { gaussian: false, ..Self::RULES } };
+        }
+        &const { Self::RULES }
     }
 
     /// A version 1 file links all its records, however many they are.
     #[inline(always)]
     pub(super) fn layout(&self) -> Layout {
-        let linked =
-            if Self::VOTES && self.version == 1 { usize::MAX } else { Self::LAYOUT.linked };
+        let layout = if self.is_sketched() { Self::LAYOUT } else { Self::UNSKETCHED };
+        let linked = if Self::VOTES && self.version == 1 { usize::MAX } else { layout.linked };
         let (feature_words, unit_words) =
             (self.preset.feature_bytes() / 4, self.memory.unit_words());
-        Layout { feature_words, linked, unit_words, ..Self::LAYOUT }
+        Layout { feature_words, linked, unit_words, ..layout }
+    }
+
+    /// How many originals get links when they are learnt.
+    #[inline(always)]
+    pub(super) fn linked(&self) -> usize {
+        self.layout().linked.min(P::LINKED_UNSKETCHED)
     }
 
     /// Checks the records, and derives from them all that is not saved.
@@ -207,6 +254,8 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     pub(super) fn recount(&mut self) -> Result<()> {
         [self.examples, self.originals] = self.records().checked_counts()?;
         self.recent = Place::START;
+        self.census =
+            self.census.map(|_| Census::of(Records::new(self.memory.words(), self.layout())));
         self.study();
         Ok(())
     }
@@ -214,15 +263,16 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     pub(super) fn study(&mut self) {
         if Self::VOTES {
             let relevance = |example: &[u8]| self.preset.relevance(example);
-            self.lesson = Lesson::of(&Self::RULES, self.records(), P::LINKED, &relevance);
+            self.lesson = Lesson::of(self.rules(), self.records(), self.linked(), &relevance);
         }
     }
 
     #[inline(always)]
     pub(super) fn split<'s>(&self, scratch: &'s mut [u8]) -> Result<Scratch<'s>> {
         let mut arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
-        let features = &mut arena.take(P::FEATURE_BYTES)[..self.preset.feature_bytes()];
-        Ok(Scratch { features, work: arena.take(Self::WORK_BYTES / 4), preset: arena.rest() })
+        let description = arena.take(Self::SKETCH_BYTES + P::FEATURE_BYTES);
+        let description = &mut description[..Self::SKETCH_BYTES + self.preset.feature_bytes()];
+        Ok(Scratch { description, work: arena.take(Self::WORK_BYTES / 4), preset: arena.rest() })
     }
 }
 

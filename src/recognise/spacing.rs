@@ -7,7 +7,7 @@
 
 use core::borrow::BorrowMut;
 
-use super::classes::{Table, count, slot};
+use super::census::{Table, slot};
 use super::ranking::CERTAIN;
 use super::records::{Record, Records};
 use crate::kernels::math::{quotient, whole_root};
@@ -15,7 +15,7 @@ use crate::kernels::math::{quotient, whole_root};
 /// What a record notes if no earlier example of its class was at hand, and if it repeats one.
 /// Gaps are larger.
 const FIRST: u32 = 1;
-const REPEAT: u32 = 2;
+pub const REPEAT: u32 = 2;
 /// The fixed point of gains.
 const BITS: u32 = 12;
 /// The gaps that count as much as the preset's own.
@@ -64,6 +64,19 @@ impl Record<'_> {
     }
 }
 
+/// The gaps that some records note.
+#[derive(Clone, Copy)]
+pub struct Gaps {
+    pub sum: u64,
+    pub count: u32,
+    /// Whether any has a note at all.
+    pub is_noted: bool,
+}
+
+impl Gaps {
+    pub const NONE: Self = Self { sum: 0, count: 0, is_noted: false };
+}
+
 /// What each class's distances are multiplied by.
 pub struct Gains<'t> {
     table: &'t Table,
@@ -72,21 +85,14 @@ pub struct Gains<'t> {
 }
 
 impl<'t> Gains<'t> {
-    /// `table` must be zeros. Examples from before format version 4 note nothing, and while there
+    /// Examples from before format version 4 note nothing, and while there
     /// are no others, every gain is 1.
     #[inline(always)]
     pub fn of(spacing: Spacing, records: Records, table: &'t mut Table) -> Self {
-        let (mut sum, mut gaps) = (u64::from(PRIOR_GAPS * u32::from(spacing.gap)), PRIOR_GAPS);
-        let (mut is_noted, mut largest) = (false, 0);
-        for record in walk(&mut { records }) {
-            is_noted |= record.note > 0;
-            if record.is_new() && !record.label.is_empty() {
-                count(table, record.label);
-                if record.note > REPEAT {
-                    (sum, gaps) = (sum + u64::from(record.note), gaps + 1);
-                }
-            }
-        }
+        let Gaps { sum, count, is_noted } = records.count_classes(unlinked, table);
+        let (sum, gaps) =
+            (sum + u64::from(PRIOR_GAPS * u32::from(spacing.gap)), count + PRIOR_GAPS);
+        let mut largest = 0;
         let gain = |size: u32| {
             let scale = u64::from(spacing.growth(size)) * u64::from(spacing.scaled_gap);
             if is_noted { quotient(scale * u64::from(gaps), sum) as u32 } else { 1 << BITS }
@@ -107,14 +113,10 @@ impl<'t> Gains<'t> {
     }
 }
 
-/// The records, by one copy of the code that reads them where flash is scarce. It is generic so
+/// The next record, by one copy of the code that reads them where flash is scarce. It is generic so
 /// that the firmware compiles it, for size.
-#[inline(always)]
-pub fn walk<'r>(records: &mut Records<'r>) -> impl Iterator<Item = Record<'r>> {
-    #[cfg_attr(chip, inline(never))]
-    #[cfg_attr(not(chip), inline(always))]
-    fn next<'r, R: BorrowMut<Records<'r>>>(records: &mut R) -> Option<Record<'r>> {
-        records.borrow_mut().next_unlinked()
-    }
-    core::iter::from_fn(move || next(records))
+#[cfg_attr(chip, inline(never))]
+#[cfg_attr(not(chip), inline(always))]
+pub fn unlinked<'r, R: BorrowMut<Records<'r>>>(records: &mut R) -> Option<Record<'r>> {
+    records.borrow_mut().next_unlinked()
 }

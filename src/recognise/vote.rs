@@ -4,24 +4,30 @@
 //! Neighbours that resemble each other share one weight between them, which a plain vote would count
 //! many times. Nothing is fitted beforehand, so learning and forgetting are cheap.
 
-use core::ops::Range;
+use core::cmp::Reverse;
+
+use bytemuck::cast_slice_mut;
 
 use super::classes::Classes;
 use super::lesson::{Lesson, PENALTY};
+use super::links::{FillRow, Links, Neighbour};
 use super::preset::{Compare, FARTHEST, Rules, compare_each};
 use super::ranking::{CERTAIN, Ranking};
 use super::records::{Record, Records, fingerprint};
+use super::screen::Screen;
 use crate::error::Result;
+use crate::simd::CHIP;
 
 pub const MOST_NEIGHBOURS: usize = 48;
 
 type Weights = [f32; MOST_NEIGHBOURS];
 
-#[derive(Clone, Copy)]
-struct Neighbour<'r> {
-    similarity: f32,
-    record: Record<'r>,
-}
+/// A class among the neighbours: its fingerprint, the place of its nearest one, their number, and its score.
+type Class = (u32, u8, u8, f32);
+type Tally = heapless::Vec<Class, MOST_NEIGHBOURS>;
+
+/// The lead below which a vote on guessed links is held again on measured ones.
+const CLOSE: f32 = 0.1;
 
 /// The nearest examples so far, nearest first and the earliest among equals. An original and its
 /// repeats have one place between them, whatever the poses of the query.
@@ -30,29 +36,47 @@ pub struct Vote<'r, 's> {
     lesson: &'s Lesson,
     records: Records<'r>,
     classes: Option<Classes<'s>>,
+    screen: Option<Screen<'s>>,
+    poses: usize,
     neighbours: heapless::Vec<Neighbour<'r>, MOST_NEIGHBOURS>,
     /// No label is believed unless the nearest example is more similar than this.
     least_similarity: f32,
 }
 
 impl<'r, 's> Vote<'r, 's> {
+    /// The room that [`rank`](Self::rank) needs.
+    pub const fn words(rules: &Rules) -> usize {
+        let pairs = rules.neighbours * rules.neighbours;
+        match (rules.positive, CHIP) {
+            (false, _) => pairs,
+            (true, false) => pairs.div_ceil(2),
+            (true, true) => pairs.div_ceil(4) + rules.neighbours,
+        }
+    }
+
     #[inline]
     pub fn new(
         rules: &'s Rules,
         lesson: &'s Lesson,
         records: Records<'r>,
         classes: Option<Classes<'s>>,
+        screen: Option<Screen<'s>>,
     ) -> Self {
         // What is farther from every example than the classes are from each other is none of them.
         // Squaring a similarity multiplies its distance by 1.6.
         let tight = if rules.tight { lesson.within * lesson.within } else { 0.0 };
         let (neighbours, least_similarity) = (heapless::Vec::new(), lesson.between.max(tight));
-        Self { rules, lesson, records, classes, neighbours, least_similarity }
+        Self { rules, lesson, records, classes, screen, poses: 0, neighbours, least_similarity }
     }
 
-    /// Compares one pose of the query with every example.
-    pub fn search(&mut self, query: &[u8], compare: &mut Compare) -> Result<()> {
-        let examples = self.records.clone().map(|record| (record, record.features));
+    /// Compares one pose of the query with the screen's shortlist, or else with every example.
+    #[cfg_attr(chip, inline)]
+    pub fn search(&mut self, query: &[u8], room: &mut [u32], compare: &mut Compare) -> Result<()> {
+        self.poses += 1;
+        let among = (&self.records, self.classes.as_ref());
+        let shortlist = self.screen.as_mut().map(|screen| &*screen.shortlist(query, among, room));
+        let examples =
+            self.records.clone().among(shortlist, Records::next).map(|it| (it, it.features));
         compare_each(compare, query, examples, |record, distances| {
             let plain = self.lesson.similarity(self.rules, distances);
             let even = self
@@ -63,17 +87,24 @@ impl<'r, 's> Vote<'r, 's> {
         })
     }
 
+    #[cfg_attr(chip, inline)]
     fn offer(&mut self, new: Neighbour<'r>) {
-        let place = self.neighbours.partition_point(|kept| kept.similarity >= new.similarity);
+        // A shortlist is in no order, but records lie in that of learning.
+        let rank = |it: &Neighbour| (it.similarity, Reverse(it.record.features.as_ptr()));
+        let place = self.neighbours.partition_point(|kept| rank(kept) >= rank(&new));
         if place >= self.rules.neighbours {
             return;
         }
-        match self.neighbours.iter().position(|kept| kept.record.index == new.record.index) {
-            Some(same) if same < place => return,
-            Some(same) => _ = self.neighbours.remove(same),
-            None => self.neighbours.truncate(self.rules.neighbours - 1),
+        let same = self.neighbours.iter().position(|kept| kept.record.index == new.record.index);
+        if same.is_none() && self.neighbours.len() < self.rules.neighbours {
+            let _ = self.neighbours.push(new);
         }
-        let _ = self.neighbours.insert(place, new);
+        // It pushes the farther ones along, over its own entry or else over the last.
+        let end = same.map_or(self.neighbours.len(), |same| same + 1);
+        let mut moving = new;
+        for kept in self.neighbours.get_mut(place..end).unwrap_or_default() {
+            core::mem::swap(kept, &mut moving);
+        }
     }
 
     pub fn nearest(&self) -> impl Iterator<Item = Record<'r>> {
@@ -88,25 +119,37 @@ impl<'r, 's> Vote<'r, 's> {
         }
     }
 
-    /// `gram` has room for the similarities among all neighbours.
-    pub fn rank(&mut self, compare: &mut Compare, gram: &mut [f32]) -> Result<Ranking<'r>> {
+    /// `room` has [`words`](Self::words). `POSITIVE` is as in the rules; only one solver is linked.
+    pub fn rank<const POSITIVE: bool>(
+        &mut self,
+        compare: &mut Compare,
+        room: &mut [u32],
+    ) -> Result<Ranking<'r>> {
         self.replace_repeats();
-        let (mut weights, mut ranking) = ([0.0; MOST_NEIGHBOURS], Ranking::default());
-        if self.rules.positive {
-            self.descend(compare, gram, &mut weights)?;
-        } else {
-            self.eliminate(compare, gram, &mut weights)?;
-        }
-        let mut classes = heapless::Vec::<(u32, Record, f32), MOST_NEIGHBOURS>::new();
-        for (record, weight) in self.nearest().zip(weights) {
-            let class = fingerprint(record.label);
-            match classes.iter_mut().find(|kept| kept.0 == class && kept.1.label == record.label) {
-                Some((_, _, score)) => *score += weight,
-                None => _ = classes.push((class, record, weight)),
+        let links = Links::new(self.rules, self.lesson, &self.neighbours);
+        // A link holds the best of all poses, of which sketches know nothing.
+        let lacks_links = self.poses == 1 && self.nearest().any(|it| !self.records.is_linked(&it));
+        let mut guess = self.screen.as_ref().filter(|_| lacks_links);
+        let mut classes = Tally::new();
+        loop {
+            let mut weights = [0.0; MOST_NEIGHBOURS];
+            let mut solve = |fill_row: &mut FillRow| match POSITIVE {
+                true => self.descend(fill_row, cast_slice_mut(room), &mut weights),
+                false => self.eliminate(fill_row, cast_slice_mut(room), &mut weights),
+            };
+            match guess {
+                Some(screen) => links.with_guesses(screen, &self.records, &mut solve)?,
+                None => solve(&mut |place, first, row| links.measure(place, first, compare, row))?,
+            }
+            self.tally(&weights, &mut classes);
+            if guess.take().is_none() || !is_close(&classes) {
+                break;
             }
         }
-        for (_, record, score) in &classes {
-            ranking.offer(record.name(), (score * CERTAIN as f32) as i32);
+        let mut ranking = Ranking::default();
+        for &(_, nearest, _, score) in &classes {
+            let name = self.neighbours[usize::from(nearest)].record.name();
+            ranking.offer(name, (score * CERTAIN as f32) as i32);
         }
         if let Some(best) = ranking.best() {
             let is_near = self.neighbours[0].similarity > self.least_similarity;
@@ -116,7 +159,23 @@ impl<'r, 's> Vote<'r, 's> {
         Ok(ranking)
     }
 
+    #[cfg_attr(chip, inline)]
+    fn tally(&self, weights: &Weights, classes: &mut Tally) {
+        classes.clear();
+        for ((place, record), &weight) in (0..).zip(self.nearest()).zip(weights) {
+            let class = fingerprint(record.label);
+            let label = |place: u8| self.neighbours[usize::from(place)].record.label;
+            match classes.iter_mut().find(|kept| kept.0 == class && label(kept.1) == record.label) {
+                Some((_, _, members, score)) => {
+                    (*members, *score) = (*members + 1, *score + weight)
+                }
+                None => _ = classes.push((class, place, 1, weight)),
+            }
+        }
+    }
+
     /// The neighbours with this label that are no echo of a nearer one.
+    #[cfg_attr(chip, inline)]
     fn voices(&self, label: &str) -> usize {
         let members = || self.nearest().filter(|record| record.label == label.as_bytes());
         let echoes = |a: &Record, b: Record| {
@@ -129,6 +188,7 @@ impl<'r, 's> Vote<'r, 's> {
     }
 
     /// A repeat votes with its own similarity to the query, and its original's links.
+    #[cfg_attr(chip, inline)]
     fn replace_repeats(&mut self) {
         let mut left = self.nearest().filter(|record| record.is_repeat).count();
         let mut originals = self.records.clone().originals();
@@ -142,38 +202,13 @@ impl<'r, 's> Vote<'r, 's> {
         }
     }
 
-    /// The similarities of one neighbour to some others: stored, or else measured now.
-    fn fill_row(
-        &self,
-        place: usize,
-        columns: Range<usize>,
-        compare: &mut Compare,
-        row: &mut [f32],
-    ) -> Result<()> {
-        let (record, mut missing) = (&self.neighbours[place].record, 0u64);
-        for column in columns.clone().filter(|column| *column != place) {
-            match record.link(&self.neighbours[column].record, self.rules.measures.len()) {
-                Some(link) => row[column] = self.lesson.similarity(self.rules, link),
-                None => missing |= 1 << column,
-            }
-        }
-        if missing == 0 {
-            return Ok(());
-        }
-        let others = columns.filter(|column| missing >> column & 1 == 1);
-        let others = others.map(|column| (column, self.neighbours[column].record.features));
-        compare_each(compare, record.features, others, |column, distances| {
-            row[column] = self.lesson.similarity(self.rules, distances);
-        })
-    }
-
     /// Gaussian elimination, nearest neighbour first.
     ///
     /// Elastic similarities are not positive definite. A neighbour whose pivot falls below the
     /// penalty shows that, and is left out: the nearer ones already explain it.
     fn eliminate(
         &self,
-        compare: &mut Compare,
+        fill_row: &mut FillRow,
         gram: &mut [f32],
         weights: &mut Weights,
     ) -> Result<()> {
@@ -181,7 +216,7 @@ impl<'r, 's> Vote<'r, 's> {
         let gram = &mut gram[..count * count];
         gram.fill(0.0);
         for (place, row) in gram.chunks_exact_mut(count.max(1)).enumerate() {
-            self.fill_row(place, place + 1..count, compare, row)?;
+            fill_row(place, place + 1, row)?;
             (row[place], weights[place]) = (1.0 + PENALTY, self.neighbours[place].similarity);
         }
         for place in 0..count {
@@ -207,7 +242,12 @@ impl<'r, 's> Vote<'r, 's> {
 
     /// Coordinate descent with no negative weight, nearest neighbour first, in the fixed point of
     /// [`FARTHEST`]. Among many close examples of clean symbols it is the more accurate.
-    fn descend(&self, compare: &mut Compare, gram: &mut [f32], result: &mut Weights) -> Result<()> {
+    fn descend(
+        &self,
+        fill_row: &mut FillRow,
+        rows: &mut [u16],
+        result: &mut Weights,
+    ) -> Result<()> {
         const SWEEPS: usize = 10;
         const ONE: i32 = FARTHEST as i32;
         const SHRINKAGE: i32 = (ONE as f32 / (1.0 + PENALTY)) as i32;
@@ -217,25 +257,48 @@ impl<'r, 's> Vote<'r, 's> {
         for (unexplained, neighbour) in unexplained.iter_mut().zip(&self.neighbours) {
             *unexplained = fixed(neighbour.similarity);
         }
-        // Most neighbours never get a weight, and their rows are never needed.
-        let mut filled = [false; MOST_NEIGHBOURS];
+        // Most neighbours never get a weight, and their rows are never needed. Those for which
+        // a chip has no room take turns in the last slot.
+        let (mut slots, mut used) = ([None; MOST_NEIGHBOURS], 0);
+        let last = rows.len() / count.max(1) - 1;
         for place in (0..SWEEPS).flat_map(|_| 0..count) {
             let weight = (unexplained[place].clamp(0, ONE) * SHRINKAGE) >> ONE.ilog2();
             let change = weight - core::mem::replace(&mut weights[place], weight);
             if change == 0 {
                 continue;
             }
-            let row = &mut gram[place * count..][..count];
-            if !core::mem::replace(&mut filled[place], true) {
-                row[place] = 0.0;
-                self.fill_row(place, 0..count, compare, row)?;
-                row.iter_mut().for_each(|link| *link = f32::from_bits(fixed(*link) as u32));
+            let row = &mut rows[slots[place].map_or(used, usize::from) * count..][..count];
+            if slots[place].is_none() {
+                let links = &mut result[..count];
+                fill_row(place, 0, links)?;
+                row.iter_mut().zip(links).for_each(|(to, link)| *to = fixed(*link) as u16);
+                row[place] = 0;
+                if used < last {
+                    (slots[place], used) = (Some(used as u8), used + 1);
+                }
             }
             for (unexplained, link) in unexplained.iter_mut().zip(&*row) {
-                *unexplained -= (change * link.to_bits() as i32) >> ONE.ilog2();
+                *unexplained -= (change * i32::from(*link)) >> ONE.ilog2();
             }
         }
         *result = weights.map(|weight| weight as f32 / ONE as f32);
         Ok(())
     }
+}
+
+/// Whether two classes have most of the neighbours between them, and nearly the same score. Among
+/// many classes that are all weak, the answer would be in doubt however well the links were known.
+#[cfg_attr(chip, inline)]
+fn is_close(classes: &[Class]) -> bool {
+    let (mut leaders, mut all) = ([(0, f32::MIN); 2], 0);
+    for &(_, _, members, score) in classes {
+        all += members;
+        if score > leaders[0].1 {
+            leaders = [(members, score), leaders[0]];
+        } else if score > leaders[1].1 {
+            leaders[1] = (members, score);
+        }
+    }
+    let [first, second] = leaders;
+    first.1 < second.1 + CLOSE && 2 * (first.0 + second.0) > all
 }

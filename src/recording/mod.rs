@@ -12,6 +12,7 @@ pub(crate) mod outline;
 mod presets;
 pub(crate) mod samples;
 pub(crate) mod sensor;
+mod sketch;
 pub(crate) mod sound;
 mod spectrum;
 pub(crate) mod summary;

@@ -8,6 +8,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::vocabulary::Vocabulary;
 use crate::kernels::rows::{GROUP, Pick, add_rows};
+use crate::simd::sqrt;
 
 /// The most positions from the start that are looked at.
 pub(crate) const MOST_POSITIONS: usize = 1024;
@@ -34,6 +35,15 @@ pub(crate) struct Readout<'a> {
     weights: &'a [f32],
     table: &'a [[i16; GROUP]],
 }
+
+/// Each bit of a word, from the lowest.
+const BITS: &[u32; 32] = &{
+    let (mut bits, mut at) = ([0; 32], 0);
+    while at < bits.len() {
+        (bits[at], at) = (1 << at, at + 1);
+    }
+    bits
+};
 
 impl<'a> Readout<'a> {
     /// The one that fills `words`, in the layout of `docs/model-format.md`. It can be used once it
@@ -96,16 +106,39 @@ impl<'a> Readout<'a> {
         }
     }
 
+    /// The weighted root count of one word.
+    #[inline]
+    pub fn feature(&self, features: &[u32], word: usize) -> f32 {
+        sqrt(features[word] as f32) * self.weights[word]
+    }
+
+    /// The length of the weighted root counts.
+    pub fn length(&self, features: &[u32]) -> f32 {
+        sqrt(self.products(features, features)[1])
+    }
+
     /// Between the weighted root counts of two sequences, as between one and a profile.
     pub fn cosine(&self, features: &[u32], example: &[u32]) -> f32 {
-        let (mut product, mut squares) = (0.0, [1e-9; 2]);
-        for ((&a, &b), weight) in features.iter().zip(example).zip(self.weights) {
-            if a | b != 0 {
-                let [a, b] = [a, b].map(|count| libm::sqrtf(count as f32) * weight);
-                (product, squares) = (product + a * b, [squares[0] + a * a, squares[1] + b * b]);
+        let [product, ours, theirs] = self.products(features, example);
+        product / sqrt(ours) / sqrt(theirs)
+    }
+
+    /// `a.b`, `a.a` and `b.b` of the weighted root counts.
+    fn products(&self, a: &[u32], b: &[u32]) -> [f32; 3] {
+        let mut sums = [0.0, 1e-9, 1e-9];
+        for ((a, b), weights) in a.chunks(32).zip(b.chunks(32)).zip(self.weights.chunks(32)) {
+            // Most words are in neither, and which they are cannot be predicted.
+            let pairs = a.iter().zip(b).zip(BITS).take(weights.len());
+            let mut present =
+                pairs.fold(0, |all, ((a, b), bit)| all | if a | b != 0 { *bit } else { 0 });
+            while present != 0 {
+                let word = present.trailing_zeros() as usize;
+                let [a, b] = [a[word], b[word]].map(|count| sqrt(count as f32) * weights[word]);
+                sums = [sums[0] + a * b, sums[1] + a * a, sums[2] + b * b];
+                present &= present - 1;
             }
         }
-        product / libm::sqrtf(squares[0]) / libm::sqrtf(squares[1])
+        sums
     }
 
     fn add_evidence(&self, features: &[u32], table: &[[i16; GROUP]], sums: &mut [[f32; GROUP]]) {

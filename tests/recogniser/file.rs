@@ -77,7 +77,7 @@ fn each_fault_has_its_own_error() {
         refusal::<Tiny>(&TINY[..TINY.len() - 1]),
         ModelError::Truncated { needed: TINY.len(), found: TINY.len() - 1 }
     );
-    assert_eq!(refusal::<Tiny>(&changed(8, 4)), ModelError::Version(4));
+    assert_eq!(refusal::<Tiny>(&changed(8, 5)), ModelError::Version(5));
     assert_eq!(refusal::<Tiny>(&changed(999, !TINY[999])), ModelError::Checksum);
     assert_eq!(refusal::<Tiny>(STANDARD), ModelError::Other("preset"));
     assert_eq!(refusal::<Standard>(STANDARD_F32), ModelError::Other("precision"));

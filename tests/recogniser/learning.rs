@@ -99,9 +99,9 @@ fn a_full_store_is_an_error_and_loses_nothing() {
 }
 
 #[test]
-fn ten_classes_of_five_fit_105_kib_and_tinys_scratch_fits_2() {
+fn ten_classes_of_five_fit_111_kib_and_tinys_scratch_fits_2() {
     // A host's scratch is larger than a chip's, which `examples/firmware/run` measures.
-    const { assert!(Recogniser::<Standard>::memory_bytes(50, 16) < 105 << 10) };
+    const { assert!(Recogniser::<Standard>::memory_bytes(50, 16) < 111 << 10) };
     const { assert!(Recogniser::<Tiny>::SCRATCH_BYTES < 2 << 10) };
 }
 

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/unsketched.rs"]
+mod unsketched;
 
 mod elastic;
 mod exercise;
@@ -15,6 +17,7 @@ mod photo;
 mod prepare;
 mod ridge;
 mod saving;
+mod screen;
 mod trust;
 
 use ventral::host::MapBuf;

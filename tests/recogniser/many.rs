@@ -10,6 +10,7 @@ use ventral::{Random, Recogniser, Result, Standard};
 
 use crate::common::on_every_backend;
 use crate::exercise::resealed;
+use crate::unsketched::unsketched;
 use crate::{SYMBOLS, answer, scratch, symbol};
 
 const LINKED: usize = 1024;
@@ -18,7 +19,7 @@ const RECORD_BYTES: usize = 4 + 2048;
 
 type Example = (&'static str, MapBuf<u8>);
 
-fn blotted(name: &str, blots: usize, random: &mut Random) -> MapBuf<u8> {
+pub fn blotted(name: &str, blots: usize, random: &mut Random) -> MapBuf<u8> {
     let frame = symbol(name, 8 + random.below(5));
     let (shape, mut pixels) = (frame.shape(), frame.into_vec());
     for _ in 0..blots {
@@ -42,9 +43,9 @@ fn learnt<'a>(examples: impl IntoIterator<Item = &'a Example>) -> ModelBuf {
     for (label, frame) in examples {
         recogniser.learn(frame, label, &mut scratch).unwrap();
     }
-    // Without repeats, a version 2 file differs only in its number.
+    // Without repeats, a version 2 file differs only in its number from version 3.
     assert!(recogniser.examples().all(|example| !example.is_repeat));
-    let mut file = ModelBuf::of(&recogniser).to_vec();
+    let mut file = unsketched::<Standard>(&ModelBuf::of(&recogniser), 128, |_| vec![]).to_vec();
     file[8] = 2;
     ModelBuf::read(bytemuck::cast_slice::<u32, u8>(&resealed(&file))).unwrap()
 }
@@ -103,9 +104,12 @@ fn measured_links_answer_as_stored_ones_and_a_large_version_1_file_can_learn() {
 fn a_large_file_grows_evenly_and_takes_the_latest_version_when_it_learns() {
     let mut recogniser = open(&LEARNT).on_heap();
     recogniser.learn(&symbol("box", 9), "n", &mut scratch(&recogniser)).unwrap();
-    assert_eq!(ModelBuf::of(&recogniser).len(), LEARNT.len() + RECORD_BYTES);
-    assert_eq!(Header::read(&ModelBuf::of(&recogniser)).unwrap().version, 3);
-    const { assert!(Recogniser::<Standard>::memory_bytes(10_000, 16) < 22_000_000) };
+    assert_eq!(
+        ModelBuf::of(&recogniser).len(),
+        LEARNT.len() + RECORD_BYTES + 128 * recogniser.len()
+    );
+    assert_eq!(Header::read(&ModelBuf::of(&recogniser)).unwrap().version, 4);
+    const { assert!(Recogniser::<Standard>::memory_bytes(10_000, 16) < 23_200_000) };
 }
 
 /// `Standard` with few links, so that forgetting soon moves examples up among the linked ones.

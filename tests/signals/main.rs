@@ -3,9 +3,12 @@
 #[path = "../../examples/support/recording/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod recording;
+mod screen;
 mod sensors;
 mod sounds;
 mod streams;
+#[path = "../common/unsketched.rs"]
+mod unsketched;
 mod warp;
 
 use std::path::Path;

@@ -8,7 +8,8 @@ use crate::kernels::math::quotient;
 use crate::recognise::linear::{Linear, product};
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
-use crate::recognise::spacing::{Gains, Spacing, walk};
+use crate::recognise::screen::Pick;
+use crate::recognise::spacing::{Gains, Spacing, unlinked};
 use crate::recognise::{Distances, FARTHEST, Measure};
 
 /// The largest feature. Below 128, stored examples can serve as signed weights.
@@ -56,7 +57,7 @@ impl<'a> Fitted<'a> {
     pub(super) fn rank<'r, const UNRELATED: i32>(
         &'r self,
         query: &[u8],
-        examples: Records<'r>,
+        (examples, shortlist): (Records<'r>, Option<&[Pick]>),
         spacing: Spacing,
     ) -> Ranking<'r> {
         let mut ranking = Ranking::default();
@@ -66,7 +67,7 @@ impl<'a> Fitted<'a> {
         linear
             .for_each_score(query, |score| ranking.offer(names.label().unwrap_or_default(), score));
         if examples.clone().next().is_some() {
-            offer_examples::<UNRELATED>(query, examples, spacing, &mut ranking);
+            offer_examples::<UNRELATED>(query, (examples, shortlist), spacing, &mut ranking);
         }
         ranking.believe_from(const { (Self::BAR * CERTAIN as f32) as i32 });
         ranking
@@ -77,13 +78,13 @@ impl<'a> Fitted<'a> {
 #[inline(never)]
 fn offer_examples<'r, const UNRELATED: i32>(
     query: &[u8],
-    examples: Records<'r>,
+    (examples, shortlist): (Records<'r>, Option<&[Pick]>),
     spacing: Spacing,
     ranking: &mut Ranking<'r>,
 ) {
     let (table, energy) = (&mut [[0; 2]; _], product(query, query));
     let gains = Gains::of(spacing, examples.clone(), table);
-    for example in walk(&mut { examples }) {
+    for example in examples.among(shortlist, unlinked) {
         let distance = gains.scale(example.label, unlikeness(query, energy, example.features));
         ranking.offer(example.name(), (UNRELATED - distance) * 96 / (UNRELATED / (CERTAIN / 64)));
     }
@@ -129,8 +130,9 @@ macro_rules! fitted_readout {
             &'r self,
             features: &[u8],
             examples: $crate::recognise::records::Records<'r>,
+            shortlist: Option<&[$crate::recognise::screen::Pick]>,
         ) -> Result<$crate::recognise::Ranking<'r>> {
-            Ok(self.fitted.rank::<UNRELATED>(features, examples, SPACING))
+            Ok(self.fitted.rank::<UNRELATED>(features, (examples, shortlist), SPACING))
         }
 
         fn fitted_names(&self) -> Reader<$a> {

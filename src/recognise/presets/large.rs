@@ -11,6 +11,7 @@ use crate::prepare::{Frame, Ink, Preparation};
 use crate::recognise::Preset;
 use crate::recognise::ranking::CERTAIN;
 use crate::recognise::spacing::Spacing;
+use crate::recognise::{Sketching, fold_bytes};
 use crate::templates::{Bank, BankShape};
 
 const POOLED: Region = Region::new(5, 5, 3);
@@ -55,6 +56,7 @@ impl<'a> Preset<'a> for Large<'a> {
     const NAME: &'static str = "large";
     const TAG: Tag = *b"larg";
     const FEATURE_BYTES: usize = PLAN.output().len();
+    const SKETCHING: Sketching = Sketching::folded(32);
     const SCRATCH_BYTES: usize = room_for(&[
         Self::CELLS.len(),
         larger(Standard::<u8>::CELLS_SCRATCH_BYTES, PLAN.scratch_bytes()),
@@ -69,6 +71,10 @@ impl<'a> Preset<'a> for Large<'a> {
         self.first.write(sections);
         sections.bank(&self.parts);
         self.fitted.write(sections, Self::FEATURE_BYTES / 4);
+    }
+
+    fn sketch(&self, features: &[u8], _: usize, sketch: &mut [u8]) {
+        fold_bytes(features, 64, sketch);
     }
 
     fn set_ink(&mut self, ink: Ink) {

@@ -14,7 +14,8 @@ use crate::models::Paper;
 use crate::prepare::Frame;
 use crate::recognise::ranking::{CERTAIN, Ranking};
 use crate::recognise::records::Records;
-use crate::recognise::spacing::{Gains, Spacing};
+use crate::recognise::screen::Pick;
+use crate::recognise::spacing::{Gains, Spacing, unlinked};
 use crate::recognise::{Distances, FARTHEST, Measure, Preset};
 
 const IMAGE: Shape = Paper::<u8>::IMAGE;
@@ -138,10 +139,15 @@ impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
         Ok(())
     }
 
-    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
+    fn rank<'r>(
+        &'r self,
+        features: &[u8],
+        examples: Records<'r>,
+        shortlist: Option<&[Pick]>,
+    ) -> Result<Ranking<'r>> {
         let (mut ranking, table) = (Ranking::default(), &mut [[0; 2]; _]);
         let gains = Gains::of(SPACING, examples.clone(), table);
-        for example in examples {
+        for example in examples.among(shortlist, unlinked) {
             let distance = gains.scale(example.label, distance(features, example.features)?);
             ranking.offer(example.name(), CERTAIN - distance);
         }

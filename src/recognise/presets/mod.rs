@@ -5,6 +5,7 @@ mod fitted;
 mod large;
 mod literal;
 mod photo;
+mod sketches;
 mod standard;
 mod text;
 mod tiny;

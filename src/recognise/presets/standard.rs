@@ -4,17 +4,21 @@ use bytemuck::{cast_slice, pod_read_unaligned};
 
 use super::filters::{Filters, Stroke};
 use super::fitted::draw_sums;
+use super::sketches::of_symbol;
 use crate::element::{Kind, Pixel, known_as};
 use crate::error::{Error, ModelError, Result, ensure};
 use crate::format::{Reader, Tag, Writer};
 use crate::kernels::activate::Activation;
 use crate::kernels::elastic::{FULL_SCALE, Match, Total};
+use crate::kernels::sketches::POOLED as POOLED_BYTES;
 use crate::kernels::strokes::ROW_WORDS;
 use crate::layer::{Cells, Dot, Encoder, Layer, Mean, Plan, Pooling, Region};
 use crate::map::{AsMapMut, MapView, Shape};
 use crate::memory::{Arena, larger, room_for};
 use crate::prepare::{Frame, Ink, Preparation, TURNS};
-use crate::recognise::{AnyAngle, BATCH, Distances, Drawing, FARTHEST, Measure, Preset};
+use crate::recognise::{
+    AnyAngle, BATCH, Distances, Drawing, FARTHEST, Measure, Part, Preset, Sketching,
+};
 use crate::simd::{CHIP, chip::SMALL_CHIP, sqrt};
 use crate::templates::{Bank, BankShape};
 
@@ -176,6 +180,12 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
     /// Garments that are nearly alike still vote better apart.
     const REPEAT: f32 = 0.08;
     const POSITIVE_VOTES: bool = true;
+    /// A match in `f32` takes four times as long.
+    const SKETCHING: Sketching = Sketching {
+        parts: [Part::new(POOLED_BYTES, 1.0), Part::NONE, Part::NONE, Part::NONE],
+        shifts: 1,
+        shortlist: [24, if matches!(T::KIND, Kind::F32) { 32 } else { 64 }],
+    };
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let (preparation, lines) = (sections.preparation(PREPARATION.side)?, sections.bank(LINES)?);
@@ -237,6 +247,13 @@ impl<'a, T: Pixel> Preset<'a> for Standard<'a, T> {
             distances[0] = FARTHEST - similarity(*total);
         }
         Ok(())
+    }
+
+    fn sketch(&self, features: &[u8], _: usize, sketch: &mut [u8]) {
+        let pool = const {
+            if matches!(T::KIND, Kind::F32) { of_symbol::<true> } else { of_symbol::<false> }
+        };
+        pool(features, sketch);
     }
 
     /// The even channels find light lines, which is what prepared ink is.

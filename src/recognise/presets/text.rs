@@ -5,8 +5,9 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use crate::error::{Result, ensure, fits};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
 use crate::recognise::ranking::{CERTAIN, Ranking};
-use crate::recognise::records::Records;
-use crate::recognise::{Describe, Distances, FARTHEST, Measure, Preset};
+use crate::recognise::records::{Record, Records};
+use crate::recognise::screen::Pick;
+use crate::recognise::{Describe, Distances, FARTHEST, Measure, Preset, Sketching, fold};
 use crate::sequence::readout::{MOST_POSITIONS, Readout, WORD_EVIDENCE};
 use crate::sequence::vocabulary::MOST_WORDS;
 
@@ -64,6 +65,7 @@ impl<'a, const WORDS: usize> Preset<'a> for Text<'a, WORDS> {
     const FEATURE_BYTES: usize = 4 * WORDS + MOST_POSITIONS;
     const MEASURES: &'static [Measure] = super::fitted::UNLIKENESS;
     const NEIGHBOURS: usize = 0;
+    const SKETCHING: Sketching = Sketching::folded(32);
     const SCRATCH_BYTES: usize = 0;
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
@@ -73,6 +75,15 @@ impl<'a, const WORDS: usize> Preset<'a> for Text<'a, WORDS> {
     fn write(&self, sections: &mut Writer) {
         sections.section(b"WORD", &[self.packed]);
         sections.section(b"NAME", &[self.names]);
+    }
+
+    fn sketch(&self, features: &[u8], _: usize, sketch: &mut [u8]) {
+        // Unrelated texts then differ by about 30 in each byte.
+        const LENGTH: f32 = 340.0;
+        let (counts, length) = (cast_slice(features), self.readout.length(cast_slice(features)));
+        let scale = 256.0 * LENGTH / length;
+        let value = |word: usize| (self.readout.feature(counts, word) * scale) as i32;
+        fold(self.words(), value, 1, sketch);
     }
 
     fn feature_bytes(&self) -> usize {
@@ -93,8 +104,18 @@ impl<'a, const WORDS: usize> Preset<'a> for Text<'a, WORDS> {
         Ok(())
     }
 
-    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
-        rank(&self.readout, Reader(self.names), cast_slice(features), examples)
+    fn rank<'r>(
+        &'r self,
+        features: &[u8],
+        examples: Records<'r>,
+        shortlist: Option<&[Pick]>,
+    ) -> Result<Ranking<'r>> {
+        rank(
+            &self.readout,
+            Reader(self.names),
+            cast_slice(features),
+            examples.among(shortlist, Records::next),
+        )
     }
 
     fn fitted_names(&self) -> Reader<'a> {
@@ -119,7 +140,7 @@ fn rank<'r>(
     readout: &Readout,
     mut names: Reader<'r>,
     features: &[u32],
-    examples: Records<'r>,
+    examples: impl Iterator<Item = Record<'r>>,
 ) -> Result<Ranking<'r>> {
     let mut ranking = Ranking::default();
     // The sum of the fitted classes' odds, relative to the best so far.

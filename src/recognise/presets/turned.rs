@@ -5,8 +5,9 @@ use crate::format::{Reader, Tag, Writer};
 use crate::prepare::{Frame, Ink, Preparation, TURNS};
 use crate::recognise::ranking::Ranking;
 use crate::recognise::records::Records;
+use crate::recognise::screen::Pick;
 use crate::recognise::spacing::Spacing;
-use crate::recognise::{Distances, Drawing, Measure, Preset};
+use crate::recognise::{Distances, Drawing, Measure, Preset, Sketching};
 
 /// The side of the square that is turned: a multiple of `Literal`'s.
 const SIDE: usize = 56;
@@ -76,6 +77,7 @@ impl<'a, P: Preset<'a>> Preset<'a> for Turned<P> {
         0
     };
     const SPACING: Option<Spacing> = P::SPACING;
+    const SKETCHING: Sketching = P::SKETCHING;
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         Ok(Self { centring: sections.preparation(SIDE as u8)?, upright: P::read(sections)? })
@@ -120,12 +122,21 @@ impl<'a, P: Preset<'a>> Preset<'a> for Turned<P> {
         self.upright.compare(query, examples, distances, scratch)
     }
 
+    fn sketch(&self, features: &[u8], shift: usize, sketch: &mut [u8]) {
+        self.upright.sketch(features, shift, sketch);
+    }
+
     fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {
         self.upright.draw(example, drawing)
     }
 
-    fn rank<'r>(&'r self, features: &[u8], examples: Records<'r>) -> Result<Ranking<'r>> {
-        self.upright.rank(features, examples)
+    fn rank<'r>(
+        &'r self,
+        features: &[u8],
+        examples: Records<'r>,
+        shortlist: Option<&[Pick]>,
+    ) -> Result<Ranking<'r>> {
+        self.upright.rank(features, examples, shortlist)
     }
 
     fn fitted_names(&self) -> Reader<'a> {

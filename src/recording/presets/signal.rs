@@ -6,11 +6,11 @@ use super::{MEASURE, REPEAT, bounded};
 use crate::error::{Error, ModelError, Result, ensure, same, within};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
 use crate::memory::Arena;
-use crate::recognise::{Describe, Distances, Drawing, Measure, Preset};
+use crate::recognise::{Describe, Distances, Drawing, Measure, Preset, Sketching};
 use crate::recording::outline::STEPS;
 use crate::recording::samples::checked_whole;
 use crate::recording::summary::Summary;
-use crate::recording::{Reading, sensor};
+use crate::recording::{Reading, sensor, sketch};
 
 /// The most words that the names take in a file.
 const NAME_WORDS: usize = 192;
@@ -125,6 +125,8 @@ impl<'a, const CHANNELS: usize> Preset<'a> for Signal<'a, CHANNELS> {
     const REPEAT: f32 = REPEAT;
     const TIGHT: bool = true;
     const NEIGHBOURS: usize = 24;
+    const SKETCHING: Sketching =
+        Sketching { parts: sketch::SENSOR, shifts: 0, shortlist: [24, 96] };
 
     fn feature_bytes(&self) -> usize {
         4 * sensor::feature_words(self.channels)
@@ -164,6 +166,10 @@ impl<'a, const CHANNELS: usize> Preset<'a> for Signal<'a, CHANNELS> {
             distances[at] = bounded(found);
         });
         Ok(())
+    }
+
+    fn sketch(&self, features: &[u8], _: usize, sketch: &mut [u8]) {
+        sensor::sketch(cast_slice(features), self.channels, sketch);
     }
 
     fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {

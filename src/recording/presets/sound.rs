@@ -6,12 +6,12 @@ use super::{MEASURE, REPEAT, bounded};
 use crate::error::{Result, ensure};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
 use crate::memory::Arena;
-use crate::recognise::{Describe, Distances, Drawing, Measure, Preset};
+use crate::recognise::{Describe, Distances, Drawing, Measure, Preset, Sketching};
 use crate::recording::outline::STEPS;
 use crate::recording::samples::checked_whole;
 use crate::recording::sound::mel::{BANDS, LOW_BANDS, Mel};
 use crate::recording::summary::Summary;
-use crate::recording::{Audio, Reading, sound};
+use crate::recording::{Audio, Reading, sketch, sound};
 
 /// The worth of the outline, the spectrum and the flutter.
 const STEADY: [f32; 4] = [0.05, 1.0, 0.3, 0.0];
@@ -73,6 +73,7 @@ impl<'a> Preset<'a> for Sound {
     const MEASURES: &'static [Measure] = &[MEASURE; 3];
     const REPEAT: f32 = REPEAT;
     const TIGHT: bool = true;
+    const SKETCHING: Sketching = Sketching { parts: sketch::SOUND, shifts: 0, shortlist: [64, 96] };
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let mut section = sections.section(b"BAND")?;
@@ -108,6 +109,11 @@ impl<'a> Preset<'a> for Sound {
     fn draw(&self, example: &[u8], drawing: &mut Drawing) -> usize {
         sound::draw(cast_slice(example), drawing);
         STEPS
+    }
+
+    #[inline]
+    fn sketch(&self, features: &[u8], _: usize, sketch: &mut [u8]) {
+        sound::sketch(cast_slice(features), sketch);
     }
 
     fn relevance(&self, example: &[u8]) -> [f32; 4] {

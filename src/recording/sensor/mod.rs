@@ -9,9 +9,9 @@ pub mod rest;
 
 use channel::{BINS, Channel};
 
-use super::Sample;
 use super::outline::{self, Outline, STEPS};
 use super::summary::{Summary, eventfulness, longest_pause};
+use super::{Sample, sketch};
 use crate::memory::{Arena, larger, room_for};
 
 pub const MOST_CHANNELS: usize = 12;
@@ -62,6 +62,14 @@ pub fn compare(
             take(at, [warped, spectrum, texture, values].map(|sum| sum / channels as u32));
         },
     );
+}
+
+/// Fills a sketch of the [parts](sketch::SENSOR) of these features.
+#[inline]
+pub fn sketch(features: &[u32], channels: usize, bytes: &mut [u8]) {
+    let [outline, spectrum, texture, values] = sketch::split(&sketch::SENSOR, bytes);
+    sketch::of_outline(&features[Summary::WORDS..], channels, outline);
+    pooled::sketch(pooled_words(features, channels), [spectrum, texture, values]);
 }
 
 /// Fills `features` from checked samples, unless no channel ever changes.

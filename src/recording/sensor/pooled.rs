@@ -1,11 +1,12 @@
 //! What one channel is like when the order of things is forgotten: its spectrum, its texture, and
 //! where its values lie.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::channel::Channel;
+use crate::recognise::fold;
 use crate::recording::summary::byte_distance;
-use crate::recording::{Sample, outline, spectrum};
+use crate::recording::{Sample, outline, sketch, spectrum};
 use crate::simd::sqrt;
 
 /// Samples in one transform, and in one block of the texture.
@@ -73,6 +74,30 @@ pub fn distances(a: &[[u32; WORDS]], b: &[[u32; WORDS]]) -> [u32; 3] {
         let distances = channel_distances(a, b, vigour);
         core::array::from_fn(|at| sums[at] + distances[at])
     })
+}
+
+/// Folds what [`distances`] compares into three parts of a sketch.
+#[inline]
+pub fn sketch(channels: &[[u32; WORDS]], [spectrum, texture, values]: [&mut [u8]; 3]) {
+    const SHARES: usize = BANDS.len() - 1;
+    let (count, gain) = (channels.len(), sketch::gain(channels.len()));
+    let byte = |words: &[u32], at: usize| i32::from(cast_slice::<u32, u8>(words)[at]);
+    let level = |words: &[u32; WORDS]| i32::from(words[LOG_SPREAD] as i16);
+    let vigour = channels.iter().map(level).sum::<i32>() / count as i32;
+    let of_spectrum = |at: usize| match (&channels[at / (SHARES + 3)], at % (SHARES + 3)) {
+        (words, band @ 0..SHARES) => byte(&words[SPECTRUM..], band),
+        (words, SHARES) => level(words) / 5,
+        (words, more) if more == SHARES + 1 => (level(words) - vigour) / 2,
+        (words, _) => words[OFFSET] as i32 / 5,
+    };
+    fold(count * (SHARES + 3), of_spectrum, gain, spectrum);
+    fold(count * CELLS, |at| byte(&channels[at / CELLS][TEXTURE..], at % CELLS), gain, texture);
+    let of_values = |at: usize| {
+        let (words, mean) = (&channels[at / 2], f32::from_bits(channels[at / 2][MEAN]));
+        let offset = 60.0 * mean / (mean.abs() + 2.0 * spread(words) + f32::MIN_POSITIVE);
+        [offset as i32, level(words) / 16][at % 2]
+    };
+    fold(2 * count, of_values, gain, values);
 }
 
 /// The logarithm of the ratio of two spreads, in which the unit cancels. A dead channel's is bounded.

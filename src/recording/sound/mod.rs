@@ -10,8 +10,9 @@ use voiced::{Voiced, total};
 use super::decibels::{energy, level, rough_log};
 use super::outline::{self, Outline, STEPS};
 use super::summary::{Summary, byte_distance, eventfulness, longest_pause};
-use super::{Sample, spectrum};
+use super::{Sample, sketch, spectrum};
 use crate::memory::{Arena, larger, room_for};
+use crate::recognise::fold_bytes;
 use crate::simd::sqrt;
 
 /// The outline's channels: ten cepstra of the low bands, and the two halves of the high ones. Sound
@@ -78,6 +79,16 @@ pub fn compare(
             .map(|words| byte_distance(&query[words.clone()], &theirs[words]));
         take(at, [warped / 4, 4 * spectrum, 4 * flutter, 0]);
     });
+}
+
+/// Fills a sketch of the [parts](sketch::SOUND) of these features.
+#[inline]
+pub fn sketch(features: &[u32], bytes: &mut [u8]) {
+    let [outline, spectrum, flutter, _] = sketch::split(&sketch::SOUND, bytes);
+    sketch::of_outline(&features[OUTLINE..], CHANNELS, outline);
+    for (words, part) in [(SPECTRUM..FLUTTER, spectrum), (FLUTTER..FEATURE_WORDS, flutter)] {
+        fold_bytes(bytemuck::cast_slice(&features[words]), sketch::gain(CHANNELS), part);
+    }
 }
 
 /// The [level](super::decibels) of the loudest slice.

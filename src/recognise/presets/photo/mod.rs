@@ -12,10 +12,13 @@ use bytemuck::from_bytes_mut;
 use crate::distance::power_sum;
 use crate::error::{Result, ensure};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
+use crate::kernels::sketches::POOLED;
 use crate::memory::{Arena, larger, room_for};
 use crate::metric::L2;
 use crate::prepare::{Frame, TURNS, range, turn};
-use crate::recognise::{AnyAngle, BATCH, Distances, Drawing, Elastic, Measure, Preset};
+use crate::recognise::{
+    AnyAngle, BATCH, Distances, Drawing, Elastic, Measure, Part, Preset, Sketching, fold_bytes,
+};
 use crate::simd::sqrt;
 
 /// Pixels along each side of the square that a crop is scaled to, and cells along each side of its maps.
@@ -134,7 +137,15 @@ impl<'a> Preset<'a> for Photo {
     /// A pixel of shake moves a photograph by about half of the typical distance.
     const REPEAT: f32 = 0.55;
     /// With more, an example would take over 4 KB on average.
-    const LINKED: usize = 224;
+    const LINKED: usize = 180;
+    const LINKED_UNSKETCHED: usize = 224;
+    const GAUSSIAN: bool = true;
+    /// The strokes stand for the outlines too.
+    const SKETCHING: Sketching = Sketching {
+        parts: [Part::new(POOLED, 150.0), Part::NONE, Part::new(32, 137.0), Part::new(32, 166.0)],
+        shifts: 9,
+        shortlist: [24, 64],
+    };
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {
         let mut section = sections.section(b"SIZE")?;
@@ -226,6 +237,16 @@ impl<'a> Preset<'a> for Photo {
             .map(|distance| distance as u16);
         }
         Ok(())
+    }
+
+    fn sketch(&self, features: &[u8], shift: usize, sketch: &mut [u8]) {
+        let (pooled, folded) = sketch.split_at_mut(POOLED);
+        super::sketches::of_photograph(&features[..MAP_BYTES], CELLS, shift, pooled);
+        for (part, folded) in
+            [TEXTURE..COLOURS, COLOURS..DRAWN].into_iter().zip(folded.chunks_mut(32))
+        {
+            fold_bytes(&features[part], 256, folded);
+        }
     }
 
     fn is_featureless(&self, features: &[u8]) -> bool {

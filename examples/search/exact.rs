@@ -30,9 +30,11 @@ pub fn find(
         "the templates need more than 256 MB; give a range, such as --angles 0..360"
     );
     let mut storage: Vec<_> = sizes.map(|bytes| vec![0; bytes]).collect();
-    let patterns = warps.iter().zip(&mut storage).map(|(warp, storage)| {
-        Pattern::warped(template, Some(mask.view()), *warp, measure, storage)
-    });
+    let patterns =
+        poses.iter().zip(&warps).zip(&mut storage).map(|((pose, warp), storage)| match pose {
+            (0.0, 1.0) => Pattern::masked(template, mask, measure, storage),
+            _ => Pattern::warped(template, Some(mask.view()), *warp, measure, storage),
+        });
     let patterns = patterns.collect::<Result<Vec<_>, _>>().context("cannot use the template")?;
 
     let search = Search::new(&patterns)

@@ -18,7 +18,10 @@ use crate::error::{Error, Result, ensure, within};
 use crate::kernels::search::scores::least;
 use crate::map::{AsMap, MapView, Shape};
 use crate::memory::Arena;
-use crate::simd::Backend;
+use crate::simd::{Backend, CHIP};
+
+/// From this many elements on, scoring a zone takes several times as long as seeing what is suppressed.
+const COSTLY: u32 = 1024;
 
 /// Finds the best places for some patterns: one template, several, or a template's
 /// [orbit](Pattern::warped).
@@ -216,8 +219,12 @@ impl Run<'_, '_> {
             }
         } else {
             let bound = bounds.iter().take(self.levels).nth(entry.stage.into());
+            if !CHIP && bound.is_none() && scorer.count >= COSTLY && !self.taken.is_empty() {
+                let Some(free) = self.unsuppressed(index, zone) else { return Ok(None) };
+                contenders = free;
+            }
             let side = bound.map(|bound| bound.side());
-            if self.screen.charge((index, scorer), (grid, zone), side, self.work)? {
+            if self.screen.charge((index, scorer), (grid, contenders), side, self.work)? {
                 return Ok(Some(entry));
             }
             if let Some(bound) = bound {
@@ -235,6 +242,14 @@ impl Run<'_, '_> {
         Ok(best.map(|(score, at)| self.scored(entry, score, contenders.only(at))))
     }
 
+    /// The rectangle around the zone's placements that no match suppresses.
+    #[inline(never)]
+    fn unsuppressed(&self, index: usize, zone: Zone) -> Option<Zone> {
+        let marks = &mut [0; ROWS * COLUMNS][..zone.len()];
+        self.taken.suppress(index, zone, marks);
+        marks.contains(&0).then(|| survivors::around(zone, marks, 0))
+    }
+
     /// The part of a zone that its floors leave to be scored, or its next entry if they tell that.
     #[cfg_attr(on_demand, inline)]
     fn sift(
@@ -246,7 +261,7 @@ impl Run<'_, '_> {
         let index = usize::from(entry.pattern);
         let (scorer, floors) =
             (&self.patterns[index].scorer, &mut [0; ROWS * COLUMNS][..zone.len()]);
-        self.screen.least_scores(scorer, grid, zone, floors);
+        self.screen.least_scores((index, scorer), grid, zone, floors);
         self.taken.suppress(index, zone, floors);
         let Some((floor, at)) = least(Backend::current(), floors) else { return Ok(Break(None)) };
         if scorer.key(floor) > entry.key {

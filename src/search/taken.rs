@@ -119,6 +119,10 @@ impl<'a, 'm> Taken<'a, 'm> {
         Self { patterns, overlap_percent, room, len: 0, latest, zones_across, reach }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
     pub fn has_place(&mut self) -> bool {
         self.room.has_place(self.len)
     }
@@ -144,7 +148,7 @@ impl<'a, 'm> Taken<'a, 'm> {
 
     /// Marks the scores of the placements in `zone` that a match suppresses.
     pub fn suppress(&self, pattern: usize, zone: Zone, scores: &mut [i64]) {
-        if self.len == 0 {
+        if self.is_empty() {
             return;
         }
         let shape = self.patterns[pattern].window();

@@ -141,6 +141,18 @@ proptest! {
 }
 
 #[test]
+fn one_pixel_anywhere_may_make_a_channel_the_clearest_tone() {
+    for (at, colour, expected) in
+        [(0, [200, 200, 0], 0), (149, [0, 200, 200], 0), (70, [0, 0, 200], 22)]
+    {
+        let (mut pixels, mut grey) = ([[200, 200, 200, 255]; 150], [9; 150]);
+        pixels[at][..3].copy_from_slice(&colour);
+        ventral::prepare::grey_from_rgba(&pixels, &mut grey).unwrap();
+        assert_eq!(grey, core::array::from_fn(|index| if index == at { expected } else { 200 }));
+    }
+}
+
+#[test]
 fn transparency_around_a_card_is_more_of_the_card() {
     let pixel = |index: usize| match (index / 20).abs_diff(10).max((index % 20).abs_diff(10)) {
         0..2 => [255; 4],

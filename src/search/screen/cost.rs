@@ -51,7 +51,9 @@ impl Costs {
     pub const fn score(self) -> f32 {
         let channels = self.window.channels as f32;
         let sums = if self.is_correlation() { 1.0 + channels } else { 1.0 };
-        let products = 0.0026 * self.window.len() as f32 * (1.0 + self.mask_products());
+        // A masked square takes two products, and as many other operations.
+        let masking = if self.is_masked { 2.0 + self.mask_products() } else { 0.0 };
+        let products = 0.0026 * self.window.len() as f32 * (1.0 + masking);
         self.relative(channels * (products + sums * (0.2 + 0.006 * self.window.row_len() as f32)))
     }
 

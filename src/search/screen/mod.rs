@@ -18,13 +18,15 @@ use super::zone::{Grid, Zone};
 use crate::error::Result;
 use crate::kernels::search::floors::least;
 use crate::map::{MapView, Shape};
-use crate::memory::{Arena, larger, padded};
+use crate::memory::{Arena, larger, padded, smaller};
 use crate::simd::{Backend, CHIP, MAX_LANES};
 pub(super) use cost::Costs;
 use transform::Sheets;
 
 /// The share of a transform's time that a pattern may take before it is screened.
 const PATIENCE: f32 = 0.2;
+/// Several patterns keep their floors at once, within this many numbers.
+const KEPT_FLOORS: usize = 8 << 20;
 /// The sum of [`Plane::Squares`](crate::kernels::search::floors::Plane) down a window must fit an `i32`.
 const MOST_ROWS: usize = 8192;
 
@@ -51,6 +53,9 @@ const fn plan(frame: Shape, grid: Grid, costs: Costs) -> Option<Plan> {
     let nanoseconds = costs.screen(frame, &sheets);
     // The less there is to lose, the longer the bounds are given.
     let patience = (PATIENCE + nanoseconds / all) * nanoseconds;
+    // The zone of the match has to be scored, however good they are.
+    let zone = costs.score() * grid.zone_at(0, 0).len() as f32;
+    let patience = patience + if 2.0 * zone < nanoseconds { zone } else { 0.0 };
     if 1.5 * nanoseconds < all { Some(Plan { sheets, nanoseconds, patience }) } else { None }
 }
 
@@ -77,11 +82,16 @@ impl Needs {
         }
     }
 
+    /// The floors that are kept at once.
+    const fn kept(self) -> usize {
+        smaller(self.patterns.saturating_mul(self.floors), larger(self.floors, KEPT_FLOORS))
+    }
+
     /// What [`Screen::new`] takes from its arena.
     pub const fn bytes(self, frame: Shape) -> usize {
         let zones = padded(self.patterns.saturating_mul(4 * taken::links(frame)));
-        let accounts = padded(self.patterns * size_of::<Account>());
-        zones.saturating_add(accounts).saturating_add(padded(self.floors.saturating_mul(4)))
+        let accounts = padded(self.patterns * size_of::<Account>()) + padded(4 * self.patterns);
+        zones.saturating_add(accounts).saturating_add(padded(self.kept().saturating_mul(4)))
     }
 }
 
@@ -98,9 +108,10 @@ pub(super) struct Screen<'s> {
     accounts: &'s mut [Account],
     /// The least floor in each zone of each pattern, or 0.
     zones: &'s mut [f32],
-    /// Each placement's floor, for the pattern that was screened last.
+    /// Each placement's floor, in one slot for each of the `owners`. Patterns take the slots in turn.
     floors: &'s mut [f32],
-    latest: Option<usize>,
+    owners: &'s mut [u32],
+    slot_len: usize,
 }
 
 impl<'s> Screen<'s> {
@@ -109,7 +120,10 @@ impl<'s> Screen<'s> {
             (arena.take(needs.patterns), arena.take(needs.patterns * taken::links(frame.shape())));
         accounts.fill([0.0, f32::INFINITY]);
         zones.fill(0.0);
-        Self { frame, accounts, zones, floors: arena.take(needs.floors), latest: None }
+        let (owners, floors) =
+            (arena.take(needs.kept() / needs.floors.max(1)), arena.take(needs.kept()));
+        owners.fill(u32::MAX);
+        Self { frame, accounts, zones, floors, owners, slot_len: needs.floors }
     }
 
     /// Opens a pattern's account. Returns whether it was screened at once, because its loosest
@@ -123,8 +137,7 @@ impl<'s> Screen<'s> {
         work: &mut [u8],
     ) -> Result<bool> {
         let costs = Costs::of(&pattern.scorer);
-        let plan =
-            (!CHIP && index < self.accounts.len()).then(|| plan(self.frame.shape(), grid, costs));
+        let plan = self.has_account(index).then(|| plan(self.frame.shape(), grid, costs));
         let Some(Plan { nanoseconds, patience, .. }) = plan.flatten() else { return Ok(false) };
         self.accounts[index] = [0.0, patience];
         let zones = bound::longest_run(costs.measure);
@@ -162,16 +175,27 @@ impl<'s> Screen<'s> {
     #[cfg_attr(on_demand, inline)]
     fn run(&mut self, index: usize, scorer: &Scorer, grid: Grid, work: &mut [u8]) -> Result<()> {
         let (sheets, stride) = (Sheets::new(grid, scorer.lines.shape), stride(grid));
-        floors::write(scorer, self.frame, sheets, (self.floors, stride), Arena::scratch(work, 0)?);
+        let start = self.slot(index) * self.slot_len;
+        floors::write(
+            scorer,
+            self.frame,
+            sheets,
+            (&mut self.floors[start..], stride),
+            Arena::scratch(work, 0)?,
+        );
         for zone in grid.runs(1) {
-            let floors = (&self.floors[zone.y * stride + zone.x..], stride);
+            let floors = (&self.floors[start + zone.y * stride + zone.x..], stride);
             let at = self.zone_index(index, zone);
             self.zones[at] = least(Backend::current(), floors, [zone.rows, zone.columns]);
         }
-        // Patterns that take turns lose their floors to each other, so each waits longer every time.
-        self.accounts[index] = [0.0, 4.0 * self.accounts[index][1]];
-        self.latest = Some(index);
+        // Patterns that share a slot lose their floors to each other, so each waits longer every time.
+        self.accounts[index] = [0.0, 2.0 * self.accounts[index][1]];
+        self.owners[self.slot(index)] = index as u32;
         Ok(())
+    }
+
+    fn slot(&self, index: usize) -> usize {
+        index % self.owners.len()
     }
 
     fn zone_index(&self, index: usize, zone: Zone) -> usize {
@@ -182,19 +206,33 @@ impl<'s> Screen<'s> {
     /// A score that none of the zone's is below, if the pattern has been screened.
     #[inline]
     pub fn least_score(&self, index: usize, scorer: &Scorer, zone: Zone) -> Option<u64> {
-        let floor = *self.latest.and_then(|_| self.zones.get(self.zone_index(index, zone)))?;
-        Some(as_score(scorer.readout.integer, floor) as u64)
+        let floor = self.has_account(index).then(|| self.zones[self.zone_index(index, zone)]);
+        floor
+            .filter(|floor| *floor > 0.0)
+            .map(|floor| as_score(scorer.readout.integer, floor) as u64)
     }
 
     #[inline]
     pub fn has_floors(&self, index: usize) -> bool {
-        !CHIP && self.latest == Some(index)
+        self.has_account(index) && self.owners[self.slot(index)] == index as u32
+    }
+
+    #[inline]
+    fn has_account(&self, index: usize) -> bool {
+        !CHIP && index < self.accounts.len()
     }
 
     /// For each placement of a zone of the pattern that [has floors](Self::has_floors), a score that
     /// its own is not below.
-    pub fn least_scores(&self, scorer: &Scorer, grid: Grid, zone: Zone, scores: &mut [i64]) {
-        let rows = self.floors[zone.y * stride(grid) + zone.x..].chunks(stride(grid));
+    pub fn least_scores(
+        &self,
+        (index, scorer): (usize, &Scorer),
+        grid: Grid,
+        zone: Zone,
+        scores: &mut [i64],
+    ) {
+        let rows = self.floors[self.slot(index) * self.slot_len + zone.y * stride(grid) + zone.x..]
+            .chunks(stride(grid));
         for (scores, floors) in scores.chunks_exact_mut(zone.columns).zip(rows) {
             for (score, floor) in scores.iter_mut().zip(floors) {
                 *score = as_score(scorer.readout.integer, *floor);

@@ -50,8 +50,8 @@ impl<'a> Records<'a> {
             return census.gaps;
         }
         table.fill([0; 2]);
-        let mut gaps = Gaps::NONE;
-        for record in self.clone().among(None, next) {
+        let (mut gaps, mut records) = (Gaps::NONE, self.clone());
+        while let Some(record) = next(&mut records) {
             add((table, &mut gaps), record.label, record.is_repeat, record.note);
         }
         gaps

@@ -197,7 +197,7 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         let features = &mut description[Self::SKETCH_BYTES..];
         for pose in 0..poses.max(1) {
             if describe(pose, features, scratch)? {
-                vote.search(features, work, &mut |query, examples, out| {
+                vote.search(features, &mut **work, &mut |query, examples, out| {
                     self.preset.compare(query, examples, out, scratch)
                 })?;
             }

@@ -28,8 +28,6 @@ pub struct Screen<'s> {
     shortlisted: usize,
     pooled_weight: u32,
     folded_weights: &'s [u32],
-    /// The query's pooled part at each shift, from the last to the first, and then its folded part.
-    /// So it ends with the query's own sketch.
     query: &'s mut [u8],
 }
 
@@ -37,7 +35,7 @@ impl<'s> Screen<'s> {
     /// The words that a screen keeps, and those that it needs while it makes a shortlist.
     pub const fn words(sketching: &Sketching) -> [usize; 2] {
         let list = if sketching.bytes() > 0 { LONGEST_SHORTLIST * size_of::<Pick>() } else { 0 };
-        [(sketching.shifts * POOLED + 2 * sketching.folded_bytes()) / 4, list / 4]
+        [(sketching.folded_bytes() + sketching.bytes()) / 4, (probe_bytes(sketching) + list) / 4]
     }
 
     /// `shares` are the measures' shares of a typical distance.
@@ -76,13 +74,17 @@ impl<'s> Screen<'s> {
         (records, classes): (&Records, Option<&Classes>),
         room: &'w mut [u32],
     ) -> &'w mut [Pick] {
-        let (shifted, own) = self.query.split_at_mut(self.query.len() - self.sketching.bytes());
+        // The pooled part at each other shift, and then the whole sketch.
+        let (probe, room) = room.split_at_mut(probe_bytes(self.sketching) / 4);
+        let probe: &mut [u8] = cast_slice_mut(probe);
+        let (shifted, own) = probe.split_at_mut(probe.len() - self.query.len());
         (self.sketcher)(features, 0, own);
-        for (shift, pooled) in (1..).zip(shifted.rchunks_exact_mut(POOLED)) {
+        self.query.copy_from_slice(own);
+        for (shift, pooled) in (1..).zip(shifted.as_chunks_mut::<POOLED>().0) {
             (self.sketcher)(features, shift, pooled);
         }
         let picks = &mut room.as_chunks_mut().0[..self.shortlisted];
-        self.pick(records.clone(), classes, picks);
+        pick(&self.probe(probe), records.clone(), classes, picks);
         let mut count = 0;
         for at in 0..picks.len() {
             picks[count] = picks[at];
@@ -91,44 +93,9 @@ impl<'s> Screen<'s> {
         &mut picks[..count]
     }
 
-    /// `picks` is a heap with the farthest on top.
-    #[cfg_attr(chip, inline)]
-    fn pick(&self, mut records: Records, classes: Option<&Classes>, picks: &mut [Pick]) {
-        picks.fill(EMPTY);
-        let probe = self.probe(self.query);
-        loop {
-            let (mut run, mut places, mut count) = ([&[][..]; RUN], [Place::START; RUN], 0);
-            while count < RUN
-                && let Some((place, record)) = records.next_of_many()
-            {
-                (run[count], places[count], count) = (records.sketch(&record), place, count + 1);
-            }
-            if count == 0 {
-                return;
-            }
-            let mut distances = [0; RUN];
-            sketches::distances(&probe, &run[..count], &mut distances[..count]);
-            for (place, mut distance) in places[..count].iter().zip(distances) {
-                if classes.is_none() && distance >= picks[0][0] {
-                    continue;
-                }
-                let Some(record) = records.at(*place) else { continue };
-                if let Some(shrinkage) = classes.and_then(|all| all.shrinkage(record.label)) {
-                    distance = (distance as f32 * shrinkage) as u32;
-                }
-                if distance < picks[0][0] {
-                    let pick = [distance, place.word as u32, record.index as u32];
-                    let same = |kept: &Pick| kept[2] == pick[2];
-                    let rival = record.is_repeat.then(|| picks.iter().position(same)).flatten();
-                    replace_if_nearer(picks, rival.unwrap_or(0), pick);
-                }
-            }
-        }
-    }
-
     /// The sketch of the last query.
     pub fn query(&self) -> &[u8] {
-        &self.query[self.query.len() - self.sketching.bytes()..]
+        self.query
     }
 
     /// Writes the weighted squared distances from one sketch to others.
@@ -141,6 +108,44 @@ impl<'s> Screen<'s> {
         let (pooled, folded) = bytes.split_at(bytes.len() - self.sketching.folded_bytes());
         let (pooled_weight, folded_weights) = (self.pooled_weight, self.folded_weights);
         Probe { pooled: pooled.as_chunks().0, folded, pooled_weight, folded_weights }
+    }
+}
+
+const fn probe_bytes(sketching: &Sketching) -> usize {
+    sketching.shifts * POOLED + sketching.folded_bytes()
+}
+
+/// `picks` is a heap with the farthest on top.
+#[cfg_attr(chip, inline)]
+fn pick(probe: &Probe, mut records: Records, classes: Option<&Classes>, picks: &mut [Pick]) {
+    picks.fill(EMPTY);
+    loop {
+        let (mut run, mut places, mut count) = ([&[][..]; RUN], [Place::START; RUN], 0);
+        while count < RUN
+            && let Some((place, record)) = records.next_of_many()
+        {
+            (run[count], places[count], count) = (records.sketch(&record), place, count + 1);
+        }
+        if count == 0 {
+            return;
+        }
+        let mut distances = [0; RUN];
+        sketches::distances(probe, &run[..count], &mut distances[..count]);
+        for (place, mut distance) in places[..count].iter().zip(distances) {
+            if classes.is_none() && distance >= picks[0][0] {
+                continue;
+            }
+            let Some(record) = records.at(*place) else { continue };
+            if let Some(shrinkage) = classes.and_then(|all| all.shrinkage(record.label)) {
+                distance = (distance as f32 * shrinkage) as u32;
+            }
+            if distance < picks[0][0] {
+                let pick = [distance, place.word as u32, record.index as u32];
+                let same = |kept: &Pick| kept[2] == pick[2];
+                let rival = record.is_repeat.then(|| picks.iter().position(same)).flatten();
+                replace_if_nearer(picks, rival.unwrap_or(0), pick);
+            }
+        }
     }
 }
 

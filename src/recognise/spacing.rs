@@ -88,7 +88,7 @@ impl<'t> Gains<'t> {
     /// Examples from before format version 4 note nothing, and while there
     /// are no others, every gain is 1.
     #[inline(always)]
-    pub fn of(spacing: Spacing, records: Records, table: &'t mut Table) -> Self {
+    pub fn of(spacing: Spacing, records: &Records, table: &'t mut Table) -> Self {
         let Gaps { sum, count, is_noted } = records.count_classes(unlinked, table);
         let (sum, gaps) =
             (sum + u64::from(PRIOR_GAPS * u32::from(spacing.gap)), count + PRIOR_GAPS);

@@ -4,6 +4,7 @@
 //! Neighbours that resemble each other share one weight between them, which a plain vote would count
 //! many times. Nothing is fitted beforehand, so learning and forgetting are cheap.
 
+use core::borrow::BorrowMut;
 use core::cmp::Reverse;
 
 use bytemuck::cast_slice_mut;
@@ -70,11 +71,20 @@ impl<'r, 's> Vote<'r, 's> {
     }
 
     /// Compares one pose of the query with the screen's shortlist, or else with every example.
-    #[cfg_attr(chip, inline)]
-    pub fn search(&mut self, query: &[u8], room: &mut [u32], compare: &mut Compare) -> Result<()> {
+    ///
+    /// This and `rank` are generic, so that firmware compiles them for size, and apart, so that
+    /// they are off the stack while an input is described.
+    #[inline(never)]
+    pub fn search<Room: BorrowMut<[u32]>>(
+        &mut self,
+        query: &[u8],
+        mut room: Room,
+        compare: &mut Compare,
+    ) -> Result<()> {
         self.poses += 1;
         let among = (&self.records, self.classes.as_ref());
-        let shortlist = self.screen.as_mut().map(|screen| &*screen.shortlist(query, among, room));
+        let shortlist =
+            self.screen.as_mut().map(|screen| &*screen.shortlist(query, among, room.borrow_mut()));
         let examples =
             self.records.clone().among(shortlist, Records::next).map(|it| (it, it.features));
         compare_each(compare, query, examples, |record, distances| {
@@ -120,6 +130,7 @@ impl<'r, 's> Vote<'r, 's> {
     }
 
     /// `room` has [`words`](Self::words). `POSITIVE` is as in the rules; only one solver is linked.
+    #[inline(never)]
     pub fn rank<const POSITIVE: bool>(
         &mut self,
         compare: &mut Compare,

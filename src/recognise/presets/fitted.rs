@@ -54,7 +54,7 @@ impl<'a> Fitted<'a> {
     /// An example scores by its unlikeness to the query, on a line that gives `UNRELATED` 0 and an
     /// equal image more than any fitted class.
     #[inline]
-    pub(super) fn rank<'r, const UNRELATED: i32>(
+    pub(super) fn rank<'r, const UNRELATED: i32, const SKETCHED: bool>(
         &'r self,
         query: &[u8],
         (examples, shortlist): (Records<'r>, Option<&[Pick]>),
@@ -66,8 +66,13 @@ impl<'a> Fitted<'a> {
             Linear::<u8>::assemble(cast_slice(self.weights), cast_slice(self.biases), self.unit);
         linear
             .for_each_score(query, |score| ranking.offer(names.label().unwrap_or_default(), score));
-        if examples.clone().next().is_some() {
-            offer_examples::<UNRELATED>(query, (examples, shortlist), spacing, &mut ranking);
+        if unlinked(&mut examples.clone()).is_some() {
+            offer_examples::<UNRELATED, SKETCHED>(
+                query,
+                (examples, shortlist),
+                spacing,
+                &mut ranking,
+            );
         }
         ranking.believe_from(const { (Self::BAR * CERTAIN as f32) as i32 });
         ranking
@@ -76,15 +81,15 @@ impl<'a> Fitted<'a> {
 
 /// Apart, so that its table is off the stack while a frame is described.
 #[inline(never)]
-fn offer_examples<'r, const UNRELATED: i32>(
+fn offer_examples<'r, const UNRELATED: i32, const SKETCHED: bool>(
     query: &[u8],
     (examples, shortlist): (Records<'r>, Option<&[Pick]>),
     spacing: Spacing,
     ranking: &mut Ranking<'r>,
 ) {
     let (table, energy) = (&mut [[0; 2]; _], product(query, query));
-    let gains = Gains::of(spacing, examples.clone(), table);
-    for example in examples.among(shortlist, unlinked) {
+    let gains = Gains::of(spacing, &examples, table);
+    for example in examples.among(shortlist.filter(|_| SKETCHED), unlinked) {
         let distance = gains.scale(example.label, unlikeness(query, energy, example.features));
         ranking.offer(example.name(), (UNRELATED - distance) * 96 / (UNRELATED / (CERTAIN / 64)));
     }
@@ -107,12 +112,13 @@ pub(super) fn compare(query: &[u8], examples: &[&[u8]], distances: &mut [Distanc
 }
 
 /// The methods that `Tiny` and `Large` have alike. Both have a field `fitted`, and the constants
-/// `SPACING` and `UNRELATED`.
+/// `SKETCHING`, `SPACING` and `UNRELATED`.
 macro_rules! fitted_readout {
     ($a:lifetime) => {
         const MEASURES: &'static [$crate::recognise::Measure] = fitted::UNLIKENESS;
         const NEIGHBOURS: usize = 0;
         const SPACING: Option<Spacing> = Some(SPACING);
+        const SKETCHING: Sketching = SKETCHING;
 
         fn compare(
             &self,
@@ -132,7 +138,11 @@ macro_rules! fitted_readout {
             examples: $crate::recognise::records::Records<'r>,
             shortlist: Option<&[$crate::recognise::screen::Pick]>,
         ) -> Result<$crate::recognise::Ranking<'r>> {
-            Ok(self.fitted.rank::<UNRELATED>(features, (examples, shortlist), SPACING))
+            Ok(self.fitted.rank::<UNRELATED, { SKETCHING.bytes() > 0 }>(
+                features,
+                (examples, shortlist),
+                SPACING,
+            ))
         }
 
         fn fitted_names(&self) -> Reader<$a> {

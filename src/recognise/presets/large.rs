@@ -17,6 +17,7 @@ use crate::templates::{Bank, BankShape};
 const POOLED: Region = Region::new(5, 5, 3);
 const PLAN: Plan = Plan::new::<i8>(Large::CELLS, Large::PARTS).pool(Pooling::Max, POOLED);
 const UNRELATED: i32 = CERTAIN - CERTAIN / 100 * 55;
+const SKETCHING: Sketching = Sketching::folded(32);
 const SPACING: Spacing = Spacing { gap: 2_650, scaled_gap: 8_000, exponent: 5, repeat: 700 };
 
 /// The preset for thousands of labelled images, in `u8`. `host::fit_large` makes one.
@@ -56,7 +57,6 @@ impl<'a> Preset<'a> for Large<'a> {
     const NAME: &'static str = "large";
     const TAG: Tag = *b"larg";
     const FEATURE_BYTES: usize = PLAN.output().len();
-    const SKETCHING: Sketching = Sketching::folded(32);
     const SCRATCH_BYTES: usize = room_for(&[
         Self::CELLS.len(),
         larger(Standard::<u8>::CELLS_SCRATCH_BYTES, PLAN.scratch_bytes()),

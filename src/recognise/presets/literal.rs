@@ -146,7 +146,7 @@ impl<'a, T: Pixel> Preset<'a> for Literal<'a, T> {
         shortlist: Option<&[Pick]>,
     ) -> Result<Ranking<'r>> {
         let (mut ranking, table) = (Ranking::default(), &mut [[0; 2]; _]);
-        let gains = Gains::of(SPACING, examples.clone(), table);
+        let gains = Gains::of(SPACING, &examples, table);
         for example in examples.among(shortlist, unlinked) {
             let distance = gains.scale(example.label, distance(features, example.features)?);
             ranking.offer(example.name(), CERTAIN - distance);

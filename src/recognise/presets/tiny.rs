@@ -10,7 +10,7 @@ use crate::memory::{Arena, room_for};
 use crate::prepare::{Frame, Ink, Preparation};
 use crate::recognise::ranking::CERTAIN;
 use crate::recognise::spacing::Spacing;
-use crate::recognise::{Drawing, Preset};
+use crate::recognise::{Drawing, Preset, Sketching};
 use crate::simd::Backend;
 use crate::templates::{Bank, BankShape};
 
@@ -27,6 +27,8 @@ static FILTERS: Filters<STROKE_WORDS> =
 /// Low bits that a response gives up to become a feature.
 const DROPPED_BITS: u32 = 8;
 const UNRELATED: i32 = CERTAIN - CERTAIN / 100 * 36;
+/// Its features are short enough to compare them all.
+const SKETCHING: Sketching = Sketching::NONE;
 const SPACING: Spacing = Spacing { gap: 12_800, scaled_gap: 12_600, exponent: 4, repeat: 3_600 };
 
 /// The preset for small chips: integers alone from the frame to the label.

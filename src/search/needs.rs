@@ -115,7 +115,7 @@ pub const fn fast_scratch_bytes(frame: Shape, templates: &[Shape], measure: Meas
     let (mut needs, mut index) = (Needs::of_any_masks(frame, templates, measure), 0);
     while index < 2 * templates.len() {
         let (window, is_masked) = (templates[index / 2], index % 2 == 1);
-        let costs = screen::Costs { window, measure, is_masked, is_narrow: true };
+        let costs = screen::Costs { window, measure, is_masked, lacks_dots: true };
         needs.screening = needs.screening.and(frame, index / 2, costs);
         index += 1;
     }

@@ -6,7 +6,7 @@ use crate::map::Shape;
 use crate::search::measure::Measure;
 use crate::search::score::Scorer;
 use crate::search::zone::{COLUMNS, ROWS};
-use crate::simd::{Backend, MAX_LANES};
+use crate::simd::{Backend, Copies, Simd, dispatch};
 
 /// What the costs depend on.
 #[derive(Clone, Copy)]
@@ -14,8 +14,12 @@ pub(in crate::search) struct Costs {
     pub window: Shape,
     pub measure: Measure,
     pub is_masked: bool,
-    /// Without the widest vectors, products of bytes lose about twice as much as a transform does.
-    pub is_narrow: bool,
+    /// Without an instruction for them, products of bytes cost twice as much beside a transform.
+    pub lacks_dots: bool,
+}
+
+const fn has_dots<S: Simd>(_: S) -> bool {
+    S::PREFERS_SIGNED_DOT
 }
 
 impl Costs {
@@ -26,7 +30,7 @@ impl Costs {
             window: scorer.lines.shape,
             measure: scorer.measure,
             is_masked: !scorer.lines.mask.is_empty(),
-            is_narrow: Backend::current().lanes() < MAX_LANES,
+            lacks_dots: !dispatch!(Backend::current(), Copies::Dots, bare s => has_dots(s)),
         }
     }
 
@@ -35,7 +39,7 @@ impl Costs {
     }
 
     const fn relative(self, nanoseconds: f32) -> f32 {
-        if self.is_narrow { 2.0 * nanoseconds } else { nanoseconds }
+        if self.lacks_dots { 2.0 * nanoseconds } else { nanoseconds }
     }
 
     /// The products besides the template's own that a mask calls for.

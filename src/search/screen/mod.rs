@@ -56,7 +56,9 @@ const fn plan(frame: Shape, grid: Grid, costs: Costs) -> Option<Plan> {
     // The zone of the match has to be scored, however good they are.
     let zone = costs.score() * grid.zone_at(0, 0).len() as f32;
     let patience = patience + if 2.0 * zone < nanoseconds { zone } else { 0.0 };
-    if 1.5 * nanoseconds < all { Some(Plan { sheets, nanoseconds, patience }) } else { None }
+    // A distance's bounds usually spare it half of its scores; a small correlation has none.
+    let lead = if matches!(costs.measure, Measure::Correlation) { 1.5 } else { 2.0 };
+    if lead * nanoseconds < all { Some(Plan { sheets, nanoseconds, patience }) } else { None }
 }
 
 /// What screening needs, added up over a search's patterns.

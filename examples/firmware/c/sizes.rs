@@ -11,7 +11,7 @@ const PADDING: usize = 63;
 /// The scratch, and the bytes of one example without links.
 fn sizes<'a, P: Preset<'a>>() -> [usize; 2] {
     let memory = |examples| Recogniser::<P>::memory_bytes(examples, LABEL_BYTES);
-    [Recogniser::<P>::SCRATCH_BYTES, (memory(P::LINKED + 64) - memory(P::LINKED)) / 64]
+    [Recogniser::<P>::SCRATCH_BYTES, (memory(4096 + 64) - memory(4096)) / 64]
 }
 
 fn define(name: &str, value: impl std::fmt::Display) {
@@ -19,7 +19,10 @@ fn define(name: &str, value: impl std::fmt::Display) {
 }
 
 fn links<'a, P: Preset<'a>>() {
-    define(&format!("{}_linked", P::NAME), if P::NEIGHBOURS > 0 { P::LINKED } else { 0 });
+    define(
+        &format!("{}_linked", P::NAME),
+        if P::NEIGHBOURS > 0 { P::LINKED_UNSKETCHED } else { 0 },
+    );
     define(&format!("{}_measures", P::NAME), P::MEASURES.len());
 }
 

@@ -60,174 +60,176 @@
   (128 + (count) * (each) + VENTRAL_LEAST(count, (linked) + 1u) * VENTRAL_LEAST(count, (linked) + 1u) * (measures) * ((linked) > 0))
 
 #if defined(__SSE2__) || defined(_M_X64) || defined(__aarch64__) || defined(_M_ARM64) || defined(__wasm_simd128__)
+#define VENTRAL_RECOGNISER_WORDS 344
 #define VENTRAL_TINY_SCRATCH_BYTES 1663
 #define VENTRAL_TINY_EXAMPLE_BYTES 804
 #define VENTRAL_TINY_LINKED 0
 #define VENTRAL_TINY_MEASURES 1
-#define VENTRAL_LARGE_SCRATCH_BYTES 64319
-#define VENTRAL_LARGE_EXAMPLE_BYTES 6164
+#define VENTRAL_LARGE_SCRATCH_BYTES 67903
+#define VENTRAL_LARGE_EXAMPLE_BYTES 6420
 #define VENTRAL_LARGE_LINKED 0
 #define VENTRAL_LARGE_MEASURES 1
 #define VENTRAL_PAPER_SCRATCH_BYTES 36223
 #define VENTRAL_PAPER_EXAMPLE_BYTES 120
 #define VENTRAL_PAPER_LINKED 0
 #define VENTRAL_PAPER_MEASURES 1
-#define VENTRAL_STANDARD_SCRATCH_BYTES 88063
-#define VENTRAL_STANDARD_EXAMPLE_BYTES 2068
+#define VENTRAL_STANDARD_SCRATCH_BYTES 83711
+#define VENTRAL_STANDARD_EXAMPLE_BYTES 2196
 #define VENTRAL_STANDARD_LINKED 1024
 #define VENTRAL_STANDARD_MEASURES 1
-#define VENTRAL_PHOTO_SCRATCH_BYTES 66687
-#define VENTRAL_PHOTO_EXAMPLE_BYTES 3168
+#define VENTRAL_PHOTO_SCRATCH_BYTES 67135
+#define VENTRAL_PHOTO_EXAMPLE_BYTES 3360
 #define VENTRAL_PHOTO_LINKED 224
 #define VENTRAL_PHOTO_MEASURES 4
-#define VENTRAL_SOUND_SCRATCH_BYTES 18431
-#define VENTRAL_SOUND_EXAMPLE_BYTES 864
+#define VENTRAL_SOUND_SCRATCH_BYTES 19007
+#define VENTRAL_SOUND_EXAMPLE_BYTES 1056
 #define VENTRAL_SOUND_LINKED 256
 #define VENTRAL_SOUND_MEASURES 3
 #define VENTRAL_TURNING_BYTES 6335
-#define VENTRAL_TEXT_SCRATCH_BYTES (1150 + 4 * VENTRAL_WORDS)
-#define VENTRAL_TEXT_EXAMPLE_BYTES (1107 + 4 * VENTRAL_WORDS)
+#define VENTRAL_TEXT_SCRATCH_BYTES (4734 + 4 * VENTRAL_WORDS)
+#define VENTRAL_TEXT_EXAMPLE_BYTES (1363 + 4 * VENTRAL_WORDS)
 #define VENTRAL_TEXT_LINKED 0
 #define VENTRAL_TEXT_MEASURES 1
 #define VENTRAL_SIGNAL_LINKED 256
 #define VENTRAL_SIGNAL_MEASURES 4
 #if VENTRAL_CHANNELS == 1
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 7935
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 360
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (8379 + 9 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 8511
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 552
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (8955 + 9 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 2
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 7999
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 436
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (8759 + 18 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 8575
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 628
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9335 + 18 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 3
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 8063
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 512
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9147 + 27 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 8639
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 704
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9723 + 27 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 4
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 8127
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 588
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9519 + 36 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 8703
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 780
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (10095 + 36 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 5
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 12607
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 920
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (14331 + 45 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 13183
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1112
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (14907 + 45 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 6
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 12671
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 996
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (14711 + 54 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 13247
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1188
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (15287 + 54 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 7
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 12735
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1072
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (15099 + 63 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 13311
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1264
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (15675 + 63 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 8
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 12799
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1148
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (15455 + 72 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 13375
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1340
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (16031 + 72 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 9
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 17215
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1480
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (20219 + 81 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 17791
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1672
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (20795 + 81 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 10
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 17279
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1556
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (20599 + 90 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 17855
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1748
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (21175 + 90 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 11
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 17407
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1632
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (21051 + 99 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 17983
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1824
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (21627 + 99 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 12
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 17471
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1708
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (21423 + 108 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 18047
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1900
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (21999 + 108 * (size_t)(longest))
 #endif
 #define VENTRAL_SOUND_STREAM_BYTES(rate, milliseconds) \
-  (21472 + 96 * (size_t)(rate) / 1000 + 720 * (size_t)(milliseconds) / 100)
+  (22048 + 96 * (size_t)(rate) / 1000 + 720 * (size_t)(milliseconds) / 100)
 #define VENTRAL_FINDER_BYTES 2623
 #define VENTRAL_FIND_FIXED_BYTES 2744772
 #define VENTRAL_FIND_COLUMN_BYTES 6368
 #else
+#define VENTRAL_RECOGNISER_WORDS 72
 #define VENTRAL_TINY_SCRATCH_BYTES 1495
 #define VENTRAL_TINY_EXAMPLE_BYTES 804
 #define VENTRAL_TINY_LINKED 0
 #define VENTRAL_TINY_MEASURES 1
-#define VENTRAL_LARGE_SCRATCH_BYTES 17419
-#define VENTRAL_LARGE_EXAMPLE_BYTES 6164
+#define VENTRAL_LARGE_SCRATCH_BYTES 21003
+#define VENTRAL_LARGE_EXAMPLE_BYTES 6420
 #define VENTRAL_LARGE_LINKED 0
 #define VENTRAL_LARGE_MEASURES 1
 #define VENTRAL_PAPER_SCRATCH_BYTES 35215
 #define VENTRAL_PAPER_EXAMPLE_BYTES 120
 #define VENTRAL_PAPER_LINKED 0
 #define VENTRAL_PAPER_MEASURES 1
-#define VENTRAL_STANDARD_SCRATCH_BYTES 25079
-#define VENTRAL_STANDARD_EXAMPLE_BYTES 2068
+#define VENTRAL_STANDARD_SCRATCH_BYTES 18711
+#define VENTRAL_STANDARD_EXAMPLE_BYTES 2196
 #define VENTRAL_STANDARD_LINKED 1024
 #define VENTRAL_STANDARD_MEASURES 1
-#define VENTRAL_PHOTO_SCRATCH_BYTES 25003
-#define VENTRAL_PHOTO_EXAMPLE_BYTES 3168
+#define VENTRAL_PHOTO_SCRATCH_BYTES 25451
+#define VENTRAL_PHOTO_EXAMPLE_BYTES 3360
 #define VENTRAL_PHOTO_LINKED 224
 #define VENTRAL_PHOTO_MEASURES 4
-#define VENTRAL_SOUND_SCRATCH_BYTES 18259
-#define VENTRAL_SOUND_EXAMPLE_BYTES 864
+#define VENTRAL_SOUND_SCRATCH_BYTES 18835
+#define VENTRAL_SOUND_EXAMPLE_BYTES 1056
 #define VENTRAL_SOUND_LINKED 256
 #define VENTRAL_SOUND_MEASURES 3
 #define VENTRAL_TURNING_BYTES 6335
-#define VENTRAL_TEXT_SCRATCH_BYTES (1090 + 4 * VENTRAL_WORDS)
-#define VENTRAL_TEXT_EXAMPLE_BYTES (1107 + 4 * VENTRAL_WORDS)
+#define VENTRAL_TEXT_SCRATCH_BYTES (4674 + 4 * VENTRAL_WORDS)
+#define VENTRAL_TEXT_EXAMPLE_BYTES (1363 + 4 * VENTRAL_WORDS)
 #define VENTRAL_TEXT_LINKED 0
 #define VENTRAL_TEXT_MEASURES 1
 #define VENTRAL_SIGNAL_LINKED 256
 #define VENTRAL_SIGNAL_MEASURES 4
 #if VENTRAL_CHANNELS == 1
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 4571
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 360
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (4895 + 9 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 5147
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 552
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (5471 + 9 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 2
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 5031
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 436
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (5675 + 18 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 5607
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 628
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (6251 + 18 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 3
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 5491
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 512
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (6455 + 27 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 6067
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 704
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (7031 + 27 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 4
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 5951
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 588
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (7235 + 36 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 6527
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 780
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (7811 + 36 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 5
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 6667
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 920
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (8271 + 45 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 7243
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1112
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (8847 + 45 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 6
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 7127
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 996
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9051 + 54 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 7703
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1188
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9627 + 54 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 7
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 7587
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1072
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (9831 + 63 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 8163
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1264
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (10407 + 63 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 8
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 8047
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1148
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (10611 + 72 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 8623
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1340
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (11187 + 72 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 9
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 8763
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1480
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (11647 + 81 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 9339
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1672
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (12223 + 81 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 10
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 9223
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1556
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (12427 + 90 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 9799
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1748
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (13003 + 90 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 11
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 9683
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1632
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (13207 + 99 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 10259
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1824
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (13783 + 99 * (size_t)(longest))
 #elif VENTRAL_CHANNELS == 12
-#define VENTRAL_SIGNAL_SCRATCH_BYTES 10143
-#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1708
-#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (13987 + 108 * (size_t)(longest))
+#define VENTRAL_SIGNAL_SCRATCH_BYTES 10719
+#define VENTRAL_SIGNAL_EXAMPLE_BYTES 1900
+#define VENTRAL_SIGNAL_STREAM_BYTES(longest) (14563 + 108 * (size_t)(longest))
 #endif
 #define VENTRAL_SOUND_STREAM_BYTES(rate, milliseconds) \
-  (20823 + 100 * (size_t)(rate) / 1000 + 720 * (size_t)(milliseconds) / 100)
+  (21399 + 100 * (size_t)(rate) / 1000 + 720 * (size_t)(milliseconds) / 100)
 #define VENTRAL_FINDER_BYTES 2443
 #define VENTRAL_FIND_FIXED_BYTES 114785
 #define VENTRAL_FIND_COLUMN_BYTES 608
@@ -434,7 +436,7 @@ typedef struct VentralFinder {
  Room for a recogniser, which `ventral_start` or `ventral_open` fills. It needs no closing.
  */
 typedef struct VentralRecogniser {
-  size_t opaque[72];
+  size_t opaque[VENTRAL_RECOGNISER_WORDS];
 } VentralRecogniser;
 
 /*
@@ -723,12 +725,13 @@ VentralStatus ventral_save(const struct VentralRecogniser *recogniser,
                            void *context);
 
 /*
- What `ventral_start` calls. It refuses a preset that needs more than `scratch_bytes`, so a header
- and a library that were given different presets cannot overrun the scratch.
+ What `ventral_start` calls. It refuses to need more than these sizes, so nothing is overrun if the
+ header and the library were given different presets or CPUs.
  */
-VentralStatus ventral_start_for_scratch(struct VentralRecogniser *recogniser,
-                                        const struct VentralSetup *setup,
-                                        size_t scratch_bytes);
+VentralStatus ventral_start_within(struct VentralRecogniser *recogniser,
+                                   const struct VentralSetup *setup,
+                                   size_t recogniser_bytes,
+                                   size_t scratch_bytes);
 
 /*
  The name of a status, such as "VENTRAL_STATUS_FULL".
@@ -774,7 +777,7 @@ VentralStatus ventral_stream_finish(struct VentralStream *stream,
 
 /* Checks the model or the flash, and starts a recogniser. After an error it is closed. */
 static inline VentralStatus ventral_start(VentralRecogniser *recogniser, const VentralSetup *setup) {
-  return ventral_start_for_scratch(recogniser, setup, VENTRAL_SCRATCH_BYTES);
+  return ventral_start_within(recogniser, setup, sizeof *recogniser, VENTRAL_SCRATCH_BYTES);
 }
 
 /* `ventral_start` for a model file. To learn, also lend `memory`; otherwise pass NULL. */

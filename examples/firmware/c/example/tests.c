@@ -143,7 +143,7 @@ static void forget_and_fail(size_t flash_bytes) {
   VentralSetup setup = {.preset = VENTRAL_PRESET_PHOTO, .flash = flash_of(flash_bytes)};
   GIVES(OTHER_EXAMPLES, ventral_start(&recogniser, &setup));
   setup.preset = VENTRAL_PRESET_STANDARD;
-  GIVES(TOO_SMALL, ventral_start_for_scratch(&recogniser, &setup, VENTRAL_TINY_SCRATCH_BYTES));
+  GIVES(TOO_SMALL, ventral_start_within(&recogniser, &setup, sizeof recogniser, VENTRAL_TINY_SCRATCH_BYTES));
   setup.flash.erase = refuse;
   GIVES(OK, ventral_start(&recogniser, &setup));
   GIVES(WRITE_FAILED, ventral_forget(&recogniser, "1", NULL));

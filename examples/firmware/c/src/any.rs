@@ -71,10 +71,13 @@ macro_rules! among {
     };
 }
 
+/// As in header.in. A host also counts its classes.
+const VENTRAL_RECOGNISER_WORDS: usize = if cfg!(target_os = "none") { 72 } else { 344 };
+
 /// Room for a recogniser, which `ventral_start` or `ventral_open` fills. It needs no closing.
 #[repr(C)]
 pub struct VentralRecogniser {
-    opaque: [usize; 72],
+    opaque: [usize; VENTRAL_RECOGNISER_WORDS],
 }
 
 /// A type of C's that is room for one of Rust's.
@@ -108,7 +111,7 @@ pub unsafe trait Room: Sized {
         }
         // SAFETY: the caller's promise. Nothing that is held owns anything.
         unsafe {
-            room.write_bytes(0, 1);
+            Self::place(room).write_bytes(0, 1);
             make().map(|held| Self::place(room).write(held))
         }
     }

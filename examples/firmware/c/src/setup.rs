@@ -109,7 +109,7 @@ impl Start {
             #[cfg(feature = "signal")]
             Sensors::TAG => self.open(file).map(Any::Signal),
             #[cfg(feature = "sound")]
-            Sound::TAG => self.open(file).map(Any::Sound),
+            <Sound>::TAG => self.open(file).map(Any::Sound),
             #[cfg(feature = "text")]
             Words::TAG => self.open(file).map(Any::Text),
             #[cfg(all(feature = "tiny", feature = "turned"))]
@@ -165,14 +165,18 @@ fn of_flash(error: Error) -> VentralStatus {
     }
 }
 
-/// What `ventral_start` calls. It refuses a preset that needs more than `scratch_bytes`, so a header
-/// and a library that were given different presets cannot overrun the scratch.
+/// What `ventral_start` calls. It refuses to need more than these sizes, so nothing is overrun if the
+/// header and the library were given different presets or CPUs.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ventral_start_for_scratch(
+pub unsafe extern "C" fn ventral_start_within(
     recogniser: *mut VentralRecogniser,
     setup: *const VentralSetup,
+    recogniser_bytes: usize,
     scratch_bytes: usize,
 ) -> VentralStatus {
+    if recogniser_bytes < size_of::<Any>() {
+        return VentralStatus::TooSmall;
+    }
     // SAFETY: the header's rules.
     status(|| unsafe {
         VentralRecogniser::fill(recogniser, || {

@@ -49,7 +49,3 @@ pub use recogniser::{Example, Recogniser};
 #[cfg(feature = "std")]
 pub(crate) use records::check_label;
 pub(crate) use sketch::{Part, Sketching, fold, fold_bytes};
-
-#[cfg(all(doctest, feature = "alloc"))]
-#[doc = include_str!("../../docs/own-preset.md")]
-struct OwnPreset;

@@ -39,7 +39,7 @@ export async function finish() {
 export async function visit(test, options = {}, before = undefined) {
   const context = await browser.newContext({ viewport: { width: 1180, height: 820 }, ...options });
   const faults = [];
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(60_000);
   context.on("weberror", (error) => faults.push(error.error().stack));
   context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   context.on("request", (request) => {

@@ -44,7 +44,7 @@ impl Find {
                     scene::Search::new(&model, storage, &self.pictures, self.reject, &files)?;
                 self.for_each(Kind::Picture, |path| search.list(path, out))
             }
-            <Signal>::TAG | Sound::TAG if self.pictures != scene::Options::default() => {
+            <Signal>::TAG | <Sound>::TAG if self.pictures != scene::Options::default() => {
                 bail!("the model is for recordings, but an option for pictures was given")
             }
             <Signal>::TAG => {
@@ -61,7 +61,7 @@ impl Find {
                     )
                 })
             }
-            Sound::TAG => {
+            <Sound>::TAG => {
                 let model = Recogniser::<Sound>::open(&file).with_context(context)?;
                 self.for_each(Kind::Sound, |path| {
                     let source = Source::open(path)?;

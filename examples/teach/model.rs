@@ -181,7 +181,7 @@ fn open(file: &[u8]) -> Result<Box<dyn Model + '_>> {
         (<Literal>::TAG, _) => boxed::<Literal>(file),
         (Photo::TAG, _) => boxed::<Photo>(file),
         (<Signal>::TAG, _) => boxed::<Signal>(file),
-        (Sound::TAG, _) => boxed::<Sound>(file),
+        (<Sound>::TAG, _) => boxed::<Sound>(file),
         (Tiny::TAG, _) => boxed::<Tiny>(file),
         (Large::TAG, _) => boxed::<Large>(file),
         (Turned::<Tiny>::TAG, _) => boxed::<Turned<Tiny>>(file),

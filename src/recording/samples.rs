@@ -20,9 +20,15 @@ impl Sample for f32 {
 }
 
 mod sealed {
-    pub trait Sealed {}
-    impl Sealed for i16 {}
-    impl Sealed for f32 {}
+    pub trait Sealed {
+        const IS_INTEGER: bool;
+    }
+    impl Sealed for i16 {
+        const IS_INTEGER: bool = true;
+    }
+    impl Sealed for f32 {
+        const IS_INTEGER: bool = false;
+    }
 }
 
 /// What a recording is a slice of: an array with a [`Sample`] of each channel, or bare samples, in
@@ -81,6 +87,9 @@ pub(crate) fn checked<R: Reading>(readings: &[R], channels: usize) -> Result<&[R
         channels > 0 && samples.len().is_multiple_of(channels),
         Error::Parameter("the samples must end with a whole reading, one sample of each channel")
     );
+    if <R::Sample as sealed::Sealed>::IS_INTEGER {
+        return Ok(samples);
+    }
     // Magnitudes order as their bits do, with NaN above infinity.
     let largest = samples.iter().fold(0, |most, &sample| most.max(sample.into().abs().to_bits()));
     ensure!(largest < f32::INFINITY.to_bits(), Error::NotFinite);

@@ -1,5 +1,8 @@
 //! The first words of every recording's features: what the vote and a stream ask of an example.
 
+use crate::simd::CHIP;
+use crate::simd::chip::{ByteSum, Chip, Tiles};
+
 /// A recording's extent in time. Its unit is a *moment*: a sensor's reading, or a slice of sound.
 #[derive(Clone, Copy)]
 pub struct Summary {
@@ -47,7 +50,11 @@ pub fn longest_pause(moving: impl ExactSizeIterator<Item = bool>) -> u8 {
 }
 
 /// The L1 distance between the bytes of some words.
+#[inline]
 pub fn byte_distance(a: &[u32], b: &[u32]) -> u32 {
     let [a, b]: [&[u8]; 2] = [a, b].map(bytemuck::cast_slice);
+    if CHIP {
+        return Chip::sum_line(ByteSum::Absolute, a, b);
+    }
     a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b))).sum()
 }

@@ -6,6 +6,8 @@ mod avx2;
 #[cfg(x86_backends)]
 mod avx512;
 mod backend;
+#[cfg(arm_helium)]
+pub(crate) mod butterflies;
 pub(crate) mod chip;
 mod lanes;
 mod lattice;
@@ -16,6 +18,8 @@ mod portable;
 #[cfg(chip)]
 mod scalar;
 mod unrolled;
+#[cfg(arm_helium)]
+pub(crate) mod warping;
 mod windows;
 #[cfg(x86_backends)]
 mod x86;

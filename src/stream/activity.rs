@@ -68,16 +68,19 @@ impl<'a> Activity<'a> {
     /// low after a dropout, or a quiet moment inside an occurrence.
     #[cfg_attr(on_demand, inline)]
     fn floors(&self) -> Levels {
-        let mut floors = [u8::MAX; MOST_CHANNELS];
+        let (mut floors, rows) = ([u8::MAX; MOST_CHANNELS], self.latest(ROWS));
         for (channel, floor) in floors[..self.width].iter_mut().enumerate() {
-            let (mut counts, mut below) = ([0u8; 256], 0);
-            let column = self.latest(ROWS)[channel..].iter().step_by(self.width);
-            column.for_each(|level| counts[usize::from(*level)] += 1);
-            let lower = counts.iter().take_while(|count| {
+            let (mut counts, mut least, mut at) = ([0u8; 256], u8::MAX, channel);
+            while let Some(&level) = rows.get(at) {
+                counts[usize::from(level)] += 1;
+                (least, at) = (least.min(level), at + self.width);
+            }
+            let mut below = 0;
+            let lower = counts[least.into()..].iter().take_while(|count| {
                 below += usize::from(**count);
                 4 * below < self.len
             });
-            *floor = lower.count() as u8;
+            *floor = least + lower.count() as u8;
         }
         floors
     }

@@ -2,12 +2,16 @@
 
 use super::Moments;
 
-/// The current tick fills the end of the words. When it is complete, all move up by a tick.
+/// The moments of room beyond those that are held, so that these need not move at every tick.
+pub const SLACK: usize = 8;
+
+/// The current tick follows the held moments. When there is no room for the next, all move up.
 pub struct History<'a> {
     words: &'a mut [u32],
     moment_words: usize,
     tick_words: usize,
-    /// The words in use, and the moments that have left.
+    /// Where the words in use start and end, and the moments that have left.
+    first: usize,
     used: usize,
     dropped: u64,
     /// The words that the current tick lacks.
@@ -15,10 +19,10 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// `words` holds at least one tick.
+    /// `words` holds at least one tick, and the [`SLACK`].
     pub fn new(words: &'a mut [u32], moment_words: usize, tick: usize) -> Self {
         let tick_words = tick * moment_words;
-        Self { words, moment_words, tick_words, used: 0, dropped: 0, lacking: tick_words }
+        Self { words, moment_words, tick_words, first: 0, used: 0, dropped: 0, lacking: tick_words }
     }
 
     /// Adds up to `count` words to the current tick, for the caller to fill.
@@ -34,21 +38,26 @@ impl<'a> History<'a> {
     }
 
     pub fn next_tick(&mut self) {
-        let excess = (self.used + self.tick_words).saturating_sub(self.words.len());
-        self.words.copy_within(excess..self.used, 0);
+        let held = self.words.len() - SLACK * self.moment_words;
+        let excess = (self.used - self.first + self.tick_words).saturating_sub(held);
         self.dropped += (excess / self.moment_words) as u64;
-        (self.used, self.lacking) = (self.used - excess, self.tick_words);
+        (self.first, self.lacking) = (self.first + excess, self.tick_words);
+        if self.used + self.tick_words > self.words.len() {
+            self.words.copy_within(self.first..self.used, 0);
+            (self.first, self.used) = (0, self.used - self.first);
+        }
     }
 
     /// The whole moments so far.
     pub fn now(&self) -> u64 {
-        self.dropped + (self.used / self.moment_words) as u64
+        self.dropped + ((self.used - self.first) / self.moment_words) as u64
     }
 
     /// Those of `moments` that are held.
     pub fn window(&self, moments: Moments) -> &[u32] {
         let word = |moment: u64| {
-            (moment.clamp(self.dropped, self.now()) - self.dropped) as usize * self.moment_words
+            let held = moment.min(self.now()).saturating_sub(self.dropped) as usize;
+            self.first + held * self.moment_words
         };
         self.words.get(word(moments.start)..word(moments.end)).unwrap_or_default()
     }

@@ -28,7 +28,7 @@ use states::States;
 
 use crate::error::{Error, Result};
 use crate::flash::{Flash, NoFlash};
-use crate::memory::{Arena, larger, room_for};
+use crate::memory::{Arena, room_for};
 use crate::recognise::{Candidate, Confidence, Ranking, Recogniser};
 use crate::recording::sound::mel::{self, Mel};
 use crate::recording::{Reading, Signal, Sound};
@@ -105,7 +105,7 @@ impl<'a, const CHANNELS: usize, F: Flash> Stream<'a, Signal<'a, CHANNELS>, F> {
     }
 }
 
-impl<'a, F: Flash> Stream<'a, Sound, F> {
+impl<'a, const MAX_RATE: u32, F: Flash> Stream<'a, Sound<MAX_RATE>, F> {
     /// The memory, at any address, for sound at `rate` and examples that last up to `milliseconds`
     /// without the silence around them. It includes the scratch.
     pub const fn memory_bytes(rate: u32, milliseconds: usize) -> usize {
@@ -119,7 +119,7 @@ impl<'a, F: Flash> Stream<'a, Sound, F> {
     /// If the rate is not from 8,000 to 96,000, the recogniser has no examples, or `memory` is too
     /// small; the error says what would do.
     pub fn of_sound(
-        recogniser: &'a Recogniser<'a, Sound, F>,
+        recogniser: &'a Recogniser<'a, Sound<MAX_RATE>, F>,
         rate: u32,
         memory: &'a mut [u8],
     ) -> Result<Self> {
@@ -128,7 +128,7 @@ impl<'a, F: Flash> Stream<'a, Sound, F> {
 }
 
 impl<'a, P: Streamed<'a>, F: Flash> Stream<'a, P, F> {
-    const SCRATCH_BYTES: usize = larger(Recogniser::<P>::SCRATCH_BYTES, P::FRONT_SCRATCH_BYTES);
+    const SCRATCH_BYTES: usize = Recogniser::<P>::SCRATCH_BYTES;
 
     /// The memory that is enough for this recogniser's examples, at any rate.
     pub fn memory_for(recogniser: &Recogniser<'a, P, F>) -> usize {
@@ -137,8 +137,8 @@ impl<'a, P: Streamed<'a>, F: Flash> Stream<'a, P, F> {
     }
 
     const fn room(moments: usize, moment_words: usize, pending: usize) -> usize {
-        let history = moments.saturating_mul(4 * moment_words);
-        room_for(&[history, activity::ROWS * moment_words, 4 * pending, Self::SCRATCH_BYTES])
+        let held = moments.saturating_add(history::SLACK).saturating_mul(4 * moment_words);
+        room_for(&[held, activity::ROWS * moment_words, 4 * pending, Self::SCRATCH_BYTES])
     }
 
     fn new(
@@ -151,7 +151,8 @@ impl<'a, P: Streamed<'a>, F: Flash> Stream<'a, P, F> {
         let (width, pending) = (habits.width, mel.map_or(0, Mel::window));
         let needed = Self::room(habits.held, width, pending);
         let mut arena = Arena::memory(memory, needed)?;
-        let history = History::new(arena.take(habits.held * width), width, habits.tick);
+        let words = arena.take((habits.held + history::SLACK) * width);
+        let history = History::new(words, width, habits.tick);
         let levels = arena.take(activity::ROWS * width);
         let watch = if habits.steady {
             Watch::States(States::default())

@@ -6,12 +6,12 @@ use super::Event;
 use super::habits::{Habits, Manner};
 use super::history::History;
 use crate::error::{Result, same};
-use crate::memory::{Arena, room_for};
+use crate::memory::Arena;
 use crate::recognise::{Describe, Preset};
 use crate::recording::decibels::{energy, level, levels};
 use crate::recording::samples::checked;
 use crate::recording::sensor::{self, MOST_CHANNELS, pooled};
-use crate::recording::sound::mel::{BUFFER, Mel, Slice};
+use crate::recording::sound::mel::{Mel, Slice};
 use crate::recording::sound::{self, voiced};
 use crate::recording::{Reading, Sample, Signal, Sound};
 
@@ -19,7 +19,7 @@ use crate::recording::{Reading, Sample, Signal, Sound};
 pub trait Streamed<'a>: Preset<'a> + Source + for<'w> Describe<Window<'w>> {}
 
 impl<'a, const CHANNELS: usize> Streamed<'a> for Signal<'a, CHANNELS> {}
-impl Streamed<'_> for Sound {}
+impl<const MAX_RATE: u32> Streamed<'_> for Sound<MAX_RATE> {}
 
 /// Whole moments of the history.
 pub struct Window<'w>(pub &'w [u32]);
@@ -50,7 +50,6 @@ impl<'a> Front<'a> {
 
 pub trait Source {
     const MANNER: &'static Manner;
-    const FRONT_SCRATCH_BYTES: usize;
 
     /// The words in a moment, and so the levels in a tick.
     fn moment_words(&self) -> usize;
@@ -83,7 +82,6 @@ impl<const CHANNELS: usize> Source for Signal<'_, CHANNELS> {
         margin: None,
         longest_state: 4096,
     };
-    const FRONT_SCRATCH_BYTES: usize = 0;
 
     fn moment_words(&self) -> usize {
         self.channels()
@@ -148,7 +146,7 @@ impl<const CHANNELS: usize> Describe<Window<'_>> for Signal<'_, CHANNELS> {
     }
 }
 
-impl Source for Sound {
+impl<const MAX_RATE: u32> Source for Sound<MAX_RATE> {
     const MANNER: &'static Manner = &Manner {
         tick: Some(2),
         smoothing: 2,
@@ -158,7 +156,6 @@ impl Source for Sound {
         margin: Some(voiced::NOISE_SLICES),
         longest_state: 200,
     };
-    const FRONT_SCRATCH_BYTES: usize = room_for(&[4 * BUFFER]);
 
     fn moment_words(&self) -> usize {
         size_of::<Slice>() / 4
@@ -180,8 +177,7 @@ impl Source for Sound {
         sound::mix(taken, *channels, &mut front.pending[front.len..][..count]);
         (*samples, front.len) = (rest, front.len + count);
         if let Some(mel) = front.mel.filter(|mel| front.len == mel.window()) {
-            let mut arena = Arena::scratch(scratch, Self::FRONT_SCRATCH_BYTES)?;
-            let buffer: &mut [f32; BUFFER] = &mut arena.take(1)[0];
+            let buffer = Arena::scratch(scratch, Self::SCRATCH_BYTES)?.take(mel.transformed());
             buffer[..front.len].copy_from_slice(front.pending);
             let slice = mel.slice(buffer, front.len);
             cast_slice_mut(history.extend(slice.len() / 4)).copy_from_slice(&slice);
@@ -205,7 +201,7 @@ impl Source for Sound {
     }
 }
 
-impl Describe<Window<'_>> for Sound {
+impl<const MAX_RATE: u32> Describe<Window<'_>> for Sound<MAX_RATE> {
     #[cfg_attr(on_demand, inline)]
     fn describe_pose(
         &self,
@@ -214,7 +210,7 @@ impl Describe<Window<'_>> for Sound {
         features: &mut [u8],
         scratch: &mut [u8],
     ) -> Result<bool> {
-        let arena = Arena::scratch(scratch, sound::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         Ok(sound::describe_slices(cast_slice(window.0), 1, cast_slice_mut(features), arena))
     }
 }

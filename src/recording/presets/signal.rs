@@ -126,7 +126,7 @@ impl<'a, const CHANNELS: usize> Preset<'a> for Signal<'a, CHANNELS> {
     const TIGHT: bool = true;
     const NEIGHBOURS: usize = 24;
     const SKETCHING: Sketching =
-        Sketching { parts: sketch::SENSOR, shifts: 0, shortlist: [24, 96] };
+        Sketching { parts: sketch::SENSOR, shifts: 0, shortlist: [20, 96] };
 
     fn feature_bytes(&self) -> usize {
         4 * sensor::feature_words(self.channels)

@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{MEASURE, REPEAT, bounded};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, within};
 use crate::format::{MALFORMED, Reader, Tag, Writer};
 use crate::memory::Arena;
 use crate::recognise::{Describe, Distances, Drawing, Measure, Preset, Sketching};
@@ -21,6 +21,8 @@ const WORD: [f32; 4] = [1.0, 0.02, 0.02, 0.0];
 ///
 /// It takes [`Audio`] at any rate from 8 to 96 kHz, and ignores loudness and the silence around a
 /// sound. It hears up to 7.2 kHz, or as much of that as the first example's rate carries.
+///
+/// A device names its highest rate as `MAX_RATE`, which shrinks the scratch. Model files are the same.
 ///
 /// ```
 /// use ventral::{Audio, Recogniser, Sound};
@@ -41,35 +43,36 @@ const WORD: [f32; 4] = [1.0, 0.02, 0.02, 0.0];
 /// # Ok::<(), ventral::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Sound {
+pub struct Sound<const MAX_RATE: u32 = 96_000> {
     bands: usize,
 }
 
-impl Default for Sound {
+impl<const MAX_RATE: u32> Default for Sound<MAX_RATE> {
     fn default() -> Self {
         Self { bands: BANDS }
     }
 }
 
-impl Sound {
+impl<const MAX_RATE: u32> Sound<MAX_RATE> {
     /// Hears only what `rate` carries. Use the lowest rate among the examples and the devices.
     ///
     /// # Errors
-    /// If the rate is not from 8,000 to 96,000.
+    /// If the rate is not from 8,000 to 96,000, or above `MAX_RATE`.
     pub fn for_rate(rate: u32) -> Result<Self> {
         Ok(Self { bands: Self::default().mel(rate)?.bands() })
     }
 
     pub(crate) fn mel(&self, rate: u32) -> Result<Mel> {
-        Mel::new(rate, self.bands)
+        let mel = Mel::new(rate, self.bands)?;
+        within("the rate", rate as usize, MAX_RATE as usize).map(|()| mel)
     }
 }
 
-impl<'a> Preset<'a> for Sound {
+impl<'a, const MAX_RATE: u32> Preset<'a> for Sound<MAX_RATE> {
     const NAME: &'static str = "sound";
     const TAG: Tag = *b"soun";
     const FEATURE_BYTES: usize = 4 * sound::FEATURE_WORDS;
-    const SCRATCH_BYTES: usize = sound::SCRATCH_BYTES;
+    const SCRATCH_BYTES: usize = sound::scratch_bytes(MAX_RATE);
     const MEASURES: &'static [Measure] = &[MEASURE; 3];
     const REPEAT: f32 = REPEAT;
     const TIGHT: bool = true;
@@ -98,7 +101,7 @@ impl<'a> Preset<'a> for Sound {
         distances: &mut [Distances],
         scratch: &mut [u8],
     ) -> Result<()> {
-        let arena = Arena::scratch(scratch, sound::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         sound::compare((cast_slice(query), examples), arena, |at, found| {
             distances[at] = bounded(found);
         });
@@ -121,7 +124,7 @@ impl<'a> Preset<'a> for Sound {
     }
 }
 
-impl<R: Reading> Describe<Audio<'_, R>> for Sound {
+impl<R: Reading, const MAX_RATE: u32> Describe<Audio<'_, R>> for Sound<MAX_RATE> {
     fn describe_pose(
         &self,
         audio: &Audio<R>,
@@ -131,7 +134,7 @@ impl<R: Reading> Describe<Audio<'_, R>> for Sound {
     ) -> Result<bool> {
         let (mel, channels) = (self.mel(audio.rate)?, R::CHANNELS.unwrap_or(1));
         let samples = checked_whole(audio.readings, channels)?;
-        let arena = Arena::scratch(scratch, sound::SCRATCH_BYTES)?;
+        let arena = Arena::scratch(scratch, Self::SCRATCH_BYTES)?;
         Ok(sound::describe((samples, channels), mel, cast_slice_mut(features), arena))
     }
 

@@ -1,13 +1,15 @@
 //! What one channel is like when the order of things is forgotten: its spectrum, its texture, and
 //! where its values lie.
 
+use core::cell::Cell;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::channel::Channel;
 use crate::recognise::fold;
 use crate::recording::summary::byte_distance;
 use crate::recording::{Sample, outline, sketch, spectrum};
-use crate::simd::sqrt;
+use crate::simd::{CHIP, sqrt};
 
 /// Samples in one transform, and in one block of the texture.
 pub const BLOCK: usize = 128;
@@ -22,7 +24,7 @@ const WIDTHS: [usize; 3] = [1, 3, 9];
 const OVERHANG: usize = 3 * WIDTHS[2] - 1;
 /// The texture's integers per standard deviation. Its widest filter sums 36 of them within `i16`.
 const UNIT: f32 = 64.0;
-const LARGEST: f32 = (i16::MAX / 36) as f32;
+const LARGEST: i32 = i16::MAX as i32 / 36;
 /// The histogram cells' thresholds, in [`UNIT`]s per sample of a lobe.
 const THRESHOLDS: [i16; 4] = [-38, -10, 10, 38];
 const CELLS: usize = WIDTHS.len() * 2 * THRESHOLDS.len();
@@ -128,13 +130,15 @@ fn channel_distances(a: &[u32; WORDS], b: &[u32; WORDS], vigour: i32) -> [u32; 3
 /// The mean of each quarter of the sorted values.
 #[cfg_attr(on_demand, inline)]
 fn quartiles(values: &mut [f32]) -> [u8; 4] {
-    // So few values do not repay the code of a better sort.
-    for next in 1..values.len() {
-        let (value, mut place) = (values[next], next);
-        while place > 0 && values[place - 1] > value {
-            (values[place], place) = (values[place - 1], place - 1);
+    // Shell's sort. So few values do not repay the code of a better one.
+    for gap in [13, 4, 1] {
+        for next in gap..values.len() {
+            let (value, mut place) = (values[next], next);
+            while let Some(&before) = values.get(place.wrapping_sub(gap)).filter(|x| **x > value) {
+                (values[place], place) = (before, place - gap);
+            }
+            values[place] = value;
         }
-        values[place] = value;
     }
     core::array::from_fn(|quarter| {
         let part = &values[quarter * values.len() / 4..((quarter + 1) * values.len()).div_ceil(4)];
@@ -151,19 +155,27 @@ fn bands<T: Sample>(channel: &Channel<T>, buffer: &mut [f32; BLOCK]) -> [f32; BA
         // The first moves are one sample longer, so that the last block ends with the channel.
         let start = block * (slack / moves.max(1)) + block.min(slack % moves.max(1));
         buffer.iter_mut().zip(channel.values(start..start + len)).for_each(|(to, x)| *to = x);
-        let power = spectrum::power(buffer, len, microfft::real::rfft_128);
-        for (band, edges) in bands.iter_mut().zip(BANDS.windows(2)) {
-            *band += power[edges[0].into()..edges[1].into()].iter().sum::<f32>();
-        }
+        add_bands(spectrum::power(buffer, len, 0.0), &mut bands);
     }
     bands
+}
+
+#[cfg_attr(on_demand, inline)]
+fn add_bands(power: &[[f32; 2]], bands: &mut [f32; BANDS.len() - 1]) {
+    let (mut band, mut sum) = (0, 0.0);
+    for (next, [power, _]) in (1..).zip(power) {
+        sum += power;
+        if next == BANDS[band + 1] {
+            (bands[band], band, sum) = (bands[band] + sum, band + 1, 0.0);
+        }
+    }
 }
 
 /// I-theory's histogram cells: the share of an edge's and a line's responses above each threshold,
 /// at each width. The filters are sums of boxes, so each width costs three additions a sample.
 fn texture<T: Sample>(channel: &Channel<T>) -> [u8; CELLS] {
     let mut counts = [0u32; CELLS];
-    let integer = |x: f32| (x * UNIT).clamp(-LARGEST, LARGEST) as i16;
+    let integer = |x: f32| ((x * UNIT) as i32).clamp(-LARGEST, LARGEST) as i16;
     for start in (0..channel.len).step_by(BLOCK) {
         let len = BLOCK.min(channel.len - start);
         // The channel's first and last values go on beyond its ends.
@@ -175,25 +187,7 @@ fn texture<T: Sample>(channel: &Channel<T>) -> [u8; CELLS] {
         let (first, last) = (boxes[before], boxes[after - 1]);
         boxes[..before].fill(first);
         boxes[after..].fill(last);
-
-        for (width, counts) in WIDTHS.into_iter().zip(counts.as_chunks_mut::<8>().0) {
-            let centred = &boxes[(OVERHANG + 1 - 3 * width) / 2..];
-            let [a, b, c] = [0, 1, 2].map(|lobe| &centred[lobe * width..][..len]);
-            for (at, threshold) in THRESHOLDS.into_iter().enumerate() {
-                let (threshold, mut edges, mut lines) = (threshold * width as i16, 0u16, 0u16);
-                for ((a, b), c) in a.iter().zip(b).zip(c) {
-                    edges += u16::from(b - a > threshold);
-                    lines += u16::from(2 * b - a - c > threshold);
-                }
-                counts[2 * at] += u32::from(edges);
-                counts[2 * at + 1] += u32::from(lines);
-            }
-            if width < WIDTHS[2] {
-                for at in 0..BLOCK + OVERHANG - 2 * width {
-                    boxes[at] += boxes[at + width] + boxes[at + 2 * width];
-                }
-            }
-        }
+        count_cells(&mut boxes[..len + OVERHANG], &mut counts);
     }
     // Close to the arcsine of the root, under which rare and common responses are equally noisy.
     counts.map(|count| {
@@ -201,3 +195,57 @@ fn texture<T: Sample>(channel: &Channel<T>) -> [u8; CELLS] {
         outline::byte(127.0 * (sqrt(share) - sqrt(1.0 - share)))
     })
 }
+
+/// Adds the responses above each threshold in one block, whose samples overhang it on both sides.
+#[cfg_attr(on_demand, inline)]
+fn count_cells(boxes: &mut [i16], counts: &mut [u32; CELLS]) {
+    let len = boxes.len() - OVERHANG;
+    for (width, counts) in WIDTHS.into_iter().zip(counts.as_chunks_mut().0.as_chunks_mut().0) {
+        let centred = &boxes[(OVERHANG + 1 - 3 * width) / 2..];
+        count_above([0, 1, 2].map(|lobe| &centred[lobe * width..][..len]), width as i16, counts);
+        if width < WIDTHS[2] {
+            let boxes = Cell::from_mut(&mut *boxes).as_slice_of_cells();
+            for ((a, b), c) in boxes.iter().zip(&boxes[width..]).zip(&boxes[2 * width..]) {
+                a.set(a.get() + b.get() + c.get());
+            }
+        }
+    }
+}
+
+/// Counts an edge's and a line's responses above each threshold, given the sums under their lobes.
+#[cfg_attr(chip, inline(never))]
+#[cfg_attr(not(chip), inline(always))]
+fn count_above([a, b, c]: [&[i16]; 3], width: i16, counts: &mut [[u32; 2]; THRESHOLDS.len()]) {
+    let responses = || a.iter().zip(b).zip(c).map(|((a, b), c)| [b - a, 2 * b - a - c]);
+    if CHIP {
+        // With one lane, a table counts for all thresholds at once.
+        let (width, mut sums) = (i32::from(width), [0, 0]);
+        let gain = (0xffff + width) / width;
+        let mean = |response: i16| ((i32::from(response) + 64 * width - 1) * gain) >> 16;
+        for pair in responses() {
+            sums = [0, 1].map(|at| sums[at] + EXCEEDED[mean(pair[at]).clamp(0, 127) as usize]);
+        }
+        for (counts, at) in counts.iter_mut().zip(0..) {
+            *counts = [0, 1].map(|kind| counts[kind] + (sums[kind] >> (8 * at) & 0xff));
+        }
+        return;
+    }
+    for (threshold, counts) in THRESHOLDS.iter().zip(counts) {
+        let (threshold, mut edges, mut lines) = (threshold * width, 0u16, 0u16);
+        for [edge, line] in responses() {
+            (edges, lines) =
+                (edges + u16::from(edge > threshold), lines + u16::from(line > threshold));
+        }
+        *counts = [counts[0] + u32::from(edges), counts[1] + u32::from(lines)];
+    }
+}
+
+/// For a response just above each level from -64 to 63, a byte of 1 for each threshold that it exceeds.
+static EXCEEDED: [u32; 128] = {
+    let (mut table, mut at) = ([0; 128], 0);
+    while at < 4 * 128 {
+        table[at / 4] |= ((at as i16 / 4 - 64 >= THRESHOLDS[at % 4]) as u32) << (8 * (at % 4));
+        at += 1;
+    }
+    table
+};

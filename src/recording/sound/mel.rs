@@ -2,8 +2,6 @@
 //!
 //! Bands are fixed in hertz and slices in seconds, so sound at any rate gives the same slices.
 
-use microfft::real::{rfft_256, rfft_512, rfft_1024, rfft_2048};
-
 use crate::error::{Error, Result, ensure};
 use crate::recording::{decibels, spectrum};
 
@@ -11,7 +9,7 @@ pub const BANDS: usize = 32;
 /// The bands below 3.8 kHz, which every rate carries.
 pub const LOW_BANDS: usize = 24;
 /// The floats that the largest transform takes.
-pub const BUFFER: usize = 2048;
+pub const BUFFER: usize = spectrum::LONGEST;
 
 /// A [level](decibels) for each band.
 pub type Slice = [u8; BANDS];
@@ -54,26 +52,23 @@ impl Mel {
         window(self.rate)
     }
 
+    /// The floats that a slice's transform takes.
+    pub const fn transformed(self) -> usize {
+        transformed(self.rate)
+    }
+
     /// The samples from one slice to the next.
     pub const fn hop(self) -> usize {
         self.rate as usize / 100
     }
 
     /// The slice of the first `len` samples in `buffer`, from 1 to [`window`](Self::window).
+    /// `buffer` is as long as what is [`transformed`](Self::transformed).
     #[cfg_attr(on_demand, inline)]
-    pub fn slice(self, buffer: &mut [f32; BUFFER], len: usize) -> Slice {
-        fn first<const SIZE: usize>(buffer: &mut [f32; BUFFER]) -> &mut [f32; SIZE] {
-            &mut buffer.as_chunks_mut().0[0]
-        }
+    pub fn slice(self, buffer: &mut [f32], len: usize) -> Slice {
         // A microphone's offset would leak into the lowest bands.
         let mean = sum(&buffer[..len]) / len as f32;
-        buffer[..len].iter_mut().for_each(|sample| *sample -= mean);
-        let power = match self.window() {
-            ..=256 => spectrum::power(first(buffer), len, rfft_256),
-            257..=512 => spectrum::power(first(buffer), len, rfft_512),
-            513..=1024 => spectrum::power(first(buffer), len, rfft_1024),
-            _ => spectrum::power(buffer, len, rfft_2048),
-        };
+        let power = spectrum::power(buffer, len, mean);
         let bins_per_hertz = (2 * power.len()) as f32 / self.rate as f32;
         let (mut slice, mut rising) = ([0; BANDS], 0.0);
         // The bins between two corners are shared by the band that falls there and the one that rises.
@@ -81,7 +76,7 @@ impl Mel {
             let (low, high) = (ends[0] * bins_per_hertz, ends[1] * bins_per_hertz);
             let first = low as usize + 1;
             let (mut total, mut moment, mut from_low) = (0.0, 0.0, first as f32 - low);
-            for bin in &power[first..=high as usize] {
+            for [bin, _] in &power[first..=high as usize] {
                 (total, moment, from_low) = (total + bin, moment + bin * from_low, from_low + 1.0);
             }
             let next = moment / (high - low);
@@ -97,6 +92,11 @@ impl Mel {
 /// The samples in a slice at this rate.
 pub const fn window(rate: u32) -> usize {
     crate::memory::smaller(rate as usize / 40, BUFFER)
+}
+
+/// The floats that a slice's transform takes at this rate.
+pub const fn transformed(rate: u32) -> usize {
+    window(rate).next_power_of_two()
 }
 
 /// Eight sums side by side, which vectorise and still add in one order everywhere.

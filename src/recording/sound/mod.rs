@@ -4,7 +4,7 @@ pub mod mel;
 pub mod voiced;
 
 use bytemuck::cast_slice_mut;
-use mel::{BANDS, BUFFER, LOW_BANDS, Mel, Slice};
+use mel::{BANDS, LOW_BANDS, Mel, Slice};
 use voiced::{Voiced, total};
 
 use super::decibels::{energy, level, rough_log};
@@ -41,8 +41,11 @@ const SPECTRUM: usize = OUTLINE + STEPS * outline::step_words(CHANNELS);
 const FLUTTER: usize = SPECTRUM + BANDS / 4;
 pub const FEATURE_WORDS: usize = FLUTTER + BANDS / 4;
 
-pub const SCRATCH_BYTES: usize =
-    larger(room_for(&[HELD * BANDS, 4 * BUFFER]), outline::compare_bytes(CHANNELS));
+/// For sound at up to this rate.
+pub const fn scratch_bytes(rate: u32) -> usize {
+    let working = larger(4 * mel::transformed(rate), 4 * STEPS * CHANNELS);
+    larger(room_for(&[HELD * BANDS, working]), outline::compare_bytes(CHANNELS))
+}
 
 /// The first rows of the orthonormal cosine transform, band by band, and the high bands' sums.
 static BASIS: [[f32; CHANNELS]; BANDS] = {
@@ -102,7 +105,8 @@ pub fn mix<T: Sample>(samples: &[T], channels: usize, mono: &mut [f32]) {
     // Far beyond full scale, and far from overflowing a transform.
     const LARGEST: f32 = 1e9;
     let scale = 1.0 / (T::FULL_SCALE * channels as f32);
-    let scaled = |sum: f32| (sum * scale).clamp(-LARGEST, LARGEST);
+    let bounded = |x: f32| if T::IS_INTEGER { x } else { x.clamp(-LARGEST, LARGEST) };
+    let scaled = |sum: f32| bounded(sum * scale);
     if channels == 1 {
         return mono
             .iter_mut()
@@ -126,7 +130,7 @@ pub fn describe<T: Sample>(
         return false;
     }
     let (window, mut buffer_arena) = (mel.window().min(len), arena.reborrow());
-    let buffer: &mut [f32; BUFFER] = &mut buffer_arena.take(1)[0];
+    let buffer = buffer_arena.take(mel.transformed());
     let mut slice_at = |index: usize| {
         mix(&samples[index * mel.hop() * channels..], channels, &mut buffer[..window]);
         mel.slice(buffer, window)

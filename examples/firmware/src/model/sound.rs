@@ -10,14 +10,14 @@ pub const RATE: u32 = 16_000;
 /// The samples that a microphone's driver hands over at once: 10 ms.
 pub const BLOCK: usize = 160;
 
-pub type Preset<'a> = Sound;
+pub type Preset<'a> = Sound<RATE>;
 
 /// One second. Only learning needs it whole.
 pub type Input = [i16; RATE as usize];
 pub const BLANK: Input = [0; _];
 pub const FRAME_BYTES: usize = size_of::<Input>() - size_of::<[i16; BLOCK]>();
 /// The stream's memory serves as the scratch for learning.
-pub const SCRATCH_BYTES: usize = Stream::<Sound>::memory_bytes(RATE, 1000);
+pub const SCRATCH_BYTES: usize = Stream::<Preset>::memory_bytes(RATE, 1000);
 
 pub const LESSONS: &CStr = c"data/train.words";
 pub const TESTS: &CStr = c"data/test.words";

@@ -55,10 +55,12 @@ impl<'a> DistanceBound<'a> {
     pub(super) const fn scratch_bytes(blocks: Blocks, area: Shape) -> Result<usize> {
         let plan =
             Plan::new::<u8>(area, bank_shape(blocks)).pool(Pooling::Min, region(blocks, area));
+        // A long run's layer makes do with fewer rows at once, so that it adds little to the scratch.
+        let is_long = (area.width - blocks.window.width) * blocks.side >= 4 * COLUMNS;
         Ok(room_for(&[
             area.len(),
             4 * LONGEST_RUN * blocks.phases(),
-            attempt!(plan.sizes()).scratch,
+            attempt!(plan.sizes_within(if is_long { 0 } else { usize::MAX })).scratch,
         ]))
     }
 

@@ -9,6 +9,9 @@ fn main() {
     // The variable gives a host a microcontroller's one lane and small buffers, to test them there.
     let vectors = (has("sse2") || has("simd128") || (architecture == "aarch64" && has("neon")))
         && var("VENTRAL_AS_CHIP").is_err();
+    // The smallest cores are those without atomics, and come with the least RAM.
+    let small = var("VENTRAL_AS_CHIP").is_ok_and(|chip| chip == "m0")
+        || (!vectors && var("CARGO_CFG_TARGET_HAS_ATOMIC").unwrap_or_default().is_empty());
     let target = var("TARGET").unwrap_or_default();
     let flags = Flags(var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().replace('_', "-"));
     let (dsp, helium) = cortex_m_extensions(&target, &flags);
@@ -18,6 +21,7 @@ fn main() {
     let debug_program = var("PROFILE").is_ok_and(|profile| profile == "debug");
     let cfgs = [
         ("chip", !vectors),
+        ("small_chip", small),
         ("portable_backend", vectors),
         ("x86_backends", vectors && architecture == "x86_64"),
         ("neon_backend", vectors && architecture == "aarch64"),

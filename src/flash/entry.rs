@@ -41,6 +41,7 @@ pub fn entries(words: &[u32], unit_words: usize) -> impl Iterator<Item = &[u32]>
 }
 
 /// As [`entry_at`], if it is all there and its checksum is right.
+#[inline(never)]
 pub fn whole_entry_at(words: &[u32], at: usize, unit_words: usize) -> Option<(&[u32], usize)> {
     let (entry, next) = entry_at(words, at, unit_words)?;
     let stored = *words.get(..next)?.get(at + LEAD_WORDS + entry.len())?;
@@ -54,6 +55,7 @@ pub fn words_of(flash: &(impl Flash + ?Sized)) -> &[u32] {
 }
 
 /// The words in the entry that `source` gives.
+#[inline(never)]
 pub fn len_of(flash: &dyn Flash, source: &Source) -> usize {
     let mut bytes = 0;
     source(words_of(flash), &mut |piece| bytes += piece.len());
@@ -61,6 +63,7 @@ pub fn len_of(flash: &dyn Flash, source: &Source) -> usize {
 }
 
 /// Writes an entry to erased words from `at` on, reads it back, and returns where the next one starts.
+#[inline(never)]
 pub fn write(
     flash: &mut dyn Flash,
     (at, unit_words): (usize, usize),
@@ -73,7 +76,7 @@ pub fn write(
     for start in (0..bytes).step_by(block_bytes) {
         let (mut block, mut passed) = (Block::ERASED, 0);
         let block = &mut block.0[..block_bytes.min(bytes - start)];
-        let mut keep_overlap = |piece: &[u8]| {
+        let keep_overlap: &mut Sink = &mut |piece: &[u8]| {
             let from = piece.get(start.saturating_sub(passed)..).unwrap_or_default();
             let to = block.get_mut(passed.saturating_sub(start)..).unwrap_or_default();
             let shared = from.len().min(to.len());
@@ -81,7 +84,7 @@ pub fn write(
             passed += piece.len();
         };
         keep_overlap(cast_slice(&[len as u32, !(len as u32)]));
-        source(words_of(flash), &mut keep_overlap);
+        source(words_of(flash), keep_overlap);
         keep_overlap(&checksum.to_le_bytes());
         let offset = 4 * at + start;
         flash.write(offset, block).map_err(Error::Flash)?;

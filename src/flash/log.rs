@@ -49,6 +49,7 @@ impl Log {
     }
 
     /// Reads the region, and writes nothing.
+    #[cfg_attr(chip, inline)]
     pub fn open(flash: &dyn Flash) -> Result<Self> {
         let (words, write_size, erase_size) =
             (words_of(flash), flash.write_size(), flash.erase_size());
@@ -90,6 +91,7 @@ impl Log {
     }
 
     /// Adds a record, or returns false if there is no room for it.
+    #[cfg_attr(chip, inline)]
     pub fn append(
         &mut self,
         flash: &mut dyn Flash,

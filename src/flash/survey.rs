@@ -25,6 +25,7 @@ pub struct Half {
 
 impl Half {
     /// The newest half that is undamaged, or `None` if there is no header.
+    #[cfg_attr(chip, inline)]
     pub fn live(words: &[u32]) -> Result<Option<Self>> {
         let (mut newest, mut fault) = (None::<Self>, None);
         for start in (0..words.len()).filter(|start| words.get(start + 2) == Some(&TAG)) {
@@ -46,6 +47,7 @@ impl Half {
         [TAG, VERSION, self.generation, self.words as u32, self.unit_words as u32, copied]
     }
 
+    #[cfg_attr(chip, inline)]
     fn read(words: &[u32], start: usize, header: &[u32]) -> Result<Self> {
         const DAMAGED: Error = Error::Model(ModelError::Checksum);
         let version = header.get(1).copied().unwrap_or(0);

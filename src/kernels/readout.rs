@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_slice_mut};
 
-use super::math::{CHAINS, map, root, whole_root};
+use super::math::{CHAINS, map, quotient, root, whole_root};
 use crate::simd::chip::{Chip, Tiles};
 use crate::simd::{
     Backend, CHIP, Lattice, LatticeMut, MAX_LANES, Response, Simd, Unrolled, dispatch, sqrt,
@@ -305,15 +305,23 @@ fn exact_u16<const ROOT: bool>(row: &Row, target: &mut [u16]) {
     /// Twice 65535 / 255: the last bit is the one that rounds.
     const GAIN: u64 = 2 * 257;
     let Readout { count, shift, .. } = *row.readout;
+    // In two steps of 32 bits where that is enough, as a chip's long division is slow or large.
+    let divide = |dividend: u64| match (dividend >> 16, dividend as u32 & 0xffff) {
+        (high @ ..=0xffff_ffff, low) if CHIP && (1..=0xffff).contains(&count) => {
+            let (quotient, rest) = (high as u32 / count, high as u32 % count);
+            u64::from(quotient) << 16 | u64::from((rest << 16 | low) / count)
+        }
+        _ => quotient(dividend, count.into()),
+    };
     for site in 0..row.sites {
         let sums = &row.responses[site * row.depth..][..row.channels];
         for (sum, element) in sums.iter().zip(&mut target[site * row.target_step..]) {
             let sum = u64::from(sum.sum() as u32) << shift;
             let doubled = if ROOT {
-                let square = sum * GAIN * GAIN / u64::from(count);
+                let square = divide(sum * GAIN * GAIN);
                 if CHIP { whole_root(square) as u64 } else { square.isqrt() }
             } else {
-                sum * GAIN / u64::from(count)
+                divide(sum * GAIN)
             };
             *element = doubled.div_ceil(2).min(u16::MAX.into()) as u16;
         }

@@ -56,7 +56,7 @@ impl Axis {
 
 impl Frame<'_> {
     /// Scales the frame's brightness to `SIDE` x `SIDE`, whatever its proportions, by averaging.
-    /// `SIDE` is at most 64. It takes `4 * SIDE * 64` bytes of stack at most.
+    /// `SIDE` is at most 64. It takes 17 KB of stack at most, and 11 KB on a microcontroller.
     ///
     /// ```
     /// use ventral::prepare::{Format, Frame};
@@ -68,14 +68,25 @@ impl Frame<'_> {
     /// ```
     pub fn resize<const SIDE: usize>(&self, square: &mut [[u8; SIDE]; SIDE]) {
         const { assert!(SIDE > 0 && SIDE <= LONGEST, "a square has 1 to 64 pixels a side") };
+        // A chip has one copy for all sides.
+        if const { CHIP } {
+            self.resize_within::<LONGEST>(SIDE, square.as_flattened_mut());
+        } else {
+            self.resize_within::<SIDE>(SIDE, square.as_flattened_mut());
+        }
+    }
+
+    #[cfg_attr(chip, inline(never))]
+    #[cfg_attr(not(chip), inline(always))]
+    fn resize_within<const ROOM: usize>(&self, side: usize, square: &mut [u8]) {
         let rounded = |sum: u16| ((sum + 128) >> 8) as u8;
         let (mut across, mut down) =
-            (Axis::new(self.width(), SIDE), Axis::new(self.height(), SIDE));
+            (Axis::new(self.width(), side), Axis::new(self.height(), side));
         // Both passes add whole lines, which vectorises, so the second works on columns.
-        let mut columns = [[0u16; SIDE]; SIDE];
+        let mut columns = [[0u16; ROOM]; ROOM];
         for left in (0..self.width()).step_by(RUN) {
             let (count, mut levels) = (RUN.min(self.width() - left), [0; RUN]);
-            let mut rows = [[0u16; RUN]; SIDE];
+            let mut rows = [[0u16; RUN]; ROOM];
             down.unfinished = 0;
             for y in 0..self.height() {
                 self.read_grey(left, y, &mut levels[..count]);
@@ -83,13 +94,13 @@ impl Frame<'_> {
             }
             #[expect(clippy::needless_range_loop, reason = "it walks across all rows")]
             for x in 0..count {
-                let levels: [u8; SIDE] = core::array::from_fn(|y| rounded(rows[y][x]));
+                let levels: [u8; ROOM] = core::array::from_fn(|y| rounded(rows[y][x]));
                 across
                     .spread(left + x, |column, weight| add(&mut columns[column], &levels, weight));
             }
         }
-        for (y, row) in square.iter_mut().enumerate() {
-            *row = core::array::from_fn(|x| rounded(columns[x][y]));
+        for (y, row) in square.chunks_exact_mut(side).enumerate() {
+            row.iter_mut().zip(&columns).for_each(|(pixel, column)| *pixel = rounded(column[y]));
         }
     }
 

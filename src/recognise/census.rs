@@ -12,8 +12,8 @@ const PROBES: usize = 8;
 /// A hash table of each class's fingerprint and number of originals.
 pub type Table = [[u32; 2]; SLOTS];
 
-/// A recogniser's census, unless it is on a chip.
-pub type Kept = [Census; !CHIP as usize];
+/// What only a host keeps.
+pub type Kept<T> = [T; !CHIP as usize];
 
 #[derive(Clone, Copy)]
 pub struct Census {
@@ -45,7 +45,7 @@ impl<'a> Records<'a> {
         next: impl Fn(&mut Self) -> Option<Record<'a>>,
         table: &mut Table,
     ) -> Gaps {
-        if let Some(census) = self.census.filter(|_| !CHIP && self.left_out.is_none()) {
+        if let (Some(Some(census)), None) = (self.census.first(), self.left_out) {
             *table = census.table;
             return census.gaps;
         }

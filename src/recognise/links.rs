@@ -61,12 +61,13 @@ impl<'a, 'r> Links<'a, 'r> {
     /// The query and two neighbours make a triangle. Its sides from the query are known, and the
     /// sketches hint at the angle between them, which gives the third. Such guesses fit together
     /// as distances must; mixed with stored links they do not, and vote far worse.
-    #[cfg_attr(chip, inline)]
+    // Apart, so that its arrays are off the stack while links are measured.
+    #[inline(never)]
     pub fn with_guesses(
         &self,
         screen: &Screen,
         records: &Records,
-        solve: &mut dyn FnMut(&mut FillRow) -> Result<()>,
+        solve: &mut (impl FnMut(&mut FillRow) -> Result<()> + ?Sized),
     ) -> Result<()> {
         // The true cosine is about this line in the sketches' one.
         let [slope, offset] = if self.rules.positive { [0.7, 0.15] } else { [0.5, 0.35] };
@@ -76,10 +77,10 @@ impl<'a, 'r> Links<'a, 'r> {
         }
         let mut squares = [0; MOST_NEIGHBOURS];
         screen.distances(screen.query(), &sketches[..count], &mut squares[..count]);
-        let rough_sides = squares.map(|square| sqrt(square.max(1) as f32));
-        let mut sides = [0.0; MOST_NEIGHBOURS];
-        for (side, neighbour) in sides.iter_mut().zip(self.neighbours) {
-            *side = sqrt(-libm::logf(neighbour.similarity.clamp(1e-6, 1.0)));
+        let [rough_sides, sides] = &mut [[0.0; MOST_NEIGHBOURS]; 2];
+        for (at, neighbour) in self.neighbours.iter().enumerate().take(MOST_NEIGHBOURS) {
+            rough_sides[at] = sqrt(squares[at].max(1) as f32);
+            sides[at] = sqrt(-libm::logf(neighbour.similarity.clamp(1e-6, 1.0)));
         }
         solve(&mut |place, first, row| {
             screen.distances(sketches[place], &sketches[first..count], &mut squares[first..count]);

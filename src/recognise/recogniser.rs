@@ -45,7 +45,7 @@ pub struct Recogniser<'a, P = Standard<'a>, F = NoFlash> {
     /// Where the last few records start, or before that.
     pub(super) recent: Place,
     pub(super) lesson: Lesson,
-    pub(super) census: Kept,
+    pub(super) census: Kept<Census>,
     /// The format that it is saved in. A file keeps its version, and its answers, until it learns.
     pub(super) version: u32,
     /// The file that it was opened from, where its templates stay.
@@ -215,7 +215,7 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
     #[inline(always)]
     pub(super) fn records(&self) -> Records<'_> {
         let mut records = Records::new(self.memory.words(), self.layout());
-        records.census = self.census.first();
+        records.census = self.census.each_ref().map(Some);
         records
     }
 

@@ -8,7 +8,7 @@
 
 use bytemuck::cast_slice;
 
-use super::census::Census;
+use super::census::{Census, Kept};
 use super::preset::{Distances, FARTHEST, MOST_MEASURES};
 use super::screen::Pick;
 use crate::error::{Error, Result, ensure};
@@ -193,12 +193,12 @@ pub struct Records<'a> {
     /// An original that is passed over, with its repeats.
     pub(super) left_out: Option<usize>,
     /// That of all of them, if it is at hand.
-    pub(super) census: Option<&'a Census>,
+    pub(super) census: Kept<Option<&'a Census>>,
 }
 
 impl<'a> Records<'a> {
     pub(super) fn new(words: &'a [u32], layout: Layout) -> Self {
-        Self { words, layout, next: Place::START, left_out: None, census: None }
+        Self { words, layout, next: Place::START, left_out: None, census: [None; _] }
     }
 
     /// As `next`, without the code for links and repeats, for a preset that has neither.

@@ -17,7 +17,7 @@ use super::ranking::{CERTAIN, Ranking};
 use super::records::{Record, Records, fingerprint};
 use super::screen::Screen;
 use crate::error::Result;
-use crate::simd::CHIP;
+use crate::simd::{CHIP, chip::SMALL_CHIP};
 
 pub const MOST_NEIGHBOURS: usize = 48;
 
@@ -51,6 +51,7 @@ impl<'r, 's> Vote<'r, 's> {
         match (rules.positive, CHIP) {
             (false, _) => pairs,
             (true, false) => pairs.div_ceil(2),
+            (true, true) if SMALL_CHIP => 4 * rules.neighbours,
             (true, true) => pairs.div_ceil(4) + rules.neighbours,
         }
     }
@@ -144,12 +145,12 @@ impl<'r, 's> Vote<'r, 's> {
         let mut classes = Tally::new();
         loop {
             let mut weights = [0.0; MOST_NEIGHBOURS];
-            let mut solve = |fill_row: &mut FillRow| match POSITIVE {
+            let solve: &mut dyn FnMut(&mut FillRow) -> _ = &mut |fill_row| match POSITIVE {
                 true => self.descend(fill_row, cast_slice_mut(room), &mut weights),
                 false => self.eliminate(fill_row, cast_slice_mut(room), &mut weights),
             };
             match guess {
-                Some(screen) => links.with_guesses(screen, &self.records, &mut solve)?,
+                Some(screen) => links.with_guesses(screen, &self.records, solve)?,
                 None => solve(&mut |place, first, row| links.measure(place, first, compare, row))?,
             }
             self.tally(&weights, &mut classes);
@@ -292,7 +293,7 @@ impl<'r, 's> Vote<'r, 's> {
                 *unexplained -= (change * i32::from(*link)) >> ONE.ilog2();
             }
         }
-        *result = weights.map(|weight| weight as f32 / ONE as f32);
+        result.iter_mut().zip(&weights).for_each(|(to, weight)| *to = *weight as f32 / ONE as f32);
         Ok(())
     }
 }

@@ -26,7 +26,7 @@ impl<
         && 2 * REACH < MOST_SHIFTS;
 
     /// The cells of a map that are converted at once. A small chip holds one row, and converts it
-    /// again for each shift down.
+    /// again for each shift, as it takes those one at a time.
     pub(super) const HELD: usize = if SMALL_CHIP { W } else { H * W };
     /// Without Helium: the words of the example's cells and patches, of the query's, and of the ring.
     /// The query's rows of patches share the gaps between them.
@@ -35,7 +35,7 @@ impl<
         2 * Self::ROWS * Self::COLUMNS,
         4 * (Self::HELD + 2 * REACH),
         2 * (Self::ROWS * (Self::COLUMNS + REACH) + REACH),
-        (Self::PATCH_HEIGHT + 1) * W * (2 * REACH + 1),
+        (Self::PATCH_HEIGHT + 1) * W * if SMALL_CHIP { 1 } else { 2 * REACH + 1 },
     ];
     /// With it: those of either map's cells and patches, and of the planes.
     pub(super) const BY_PLANES: [usize; 3] = [

@@ -57,12 +57,24 @@ impl<
             Self::begin(&mut example, ring);
             query.patches.iter_mut().for_each(|[_, least]| *least = NEVER);
             for (rows, cost) in Self::shifts_down(move_cost) {
-                Self::shift_down::<SHIFTS>(
-                    [&mut example, &mut query],
-                    rows,
-                    [cost, move_cost],
-                    ring,
-                );
+                if const { SMALL_CHIP } {
+                    for across in 0..SHIFTS {
+                        let costs = [cost + across.abs_diff(REACH).pow(2) as u32 * move_cost, 0];
+                        Self::shift_down::<1>(
+                            [&mut example, &mut query],
+                            (rows, across),
+                            costs,
+                            ring,
+                        );
+                    }
+                } else {
+                    Self::shift_down::<SHIFTS>(
+                        [&mut example, &mut query],
+                        (rows, 0),
+                        [cost, move_cost],
+                        ring,
+                    );
+                }
             }
             let least = |y: usize, x: usize| {
                 let a = example.patches[y * Self::STRIDES[0] + x];
@@ -109,11 +121,12 @@ impl<
         }
     }
 
-    /// Compares the patches where the example's row `first` meets the query's `query_first`.
+    /// Compares the patches where the example's row `first` meets the query's `query_first`, at
+    /// the shifts from `across` on.
     #[inline(always)]
     fn shift_down<const SHIFTS: usize>(
         [example, query]: [&mut Side; 2],
-        [first, query_first]: [usize; 2],
+        ([first, query_first], across): ([usize; 2], usize),
         costs: [u32; 2],
         ring: &mut [u32],
     ) {
@@ -126,7 +139,7 @@ impl<
                 Self::hold_again(example, core::mem::take(&mut a));
                 Self::hold_again(query, core::mem::take(&mut b));
             }
-            let (cells, others) = (&example.cells.as_chunks().0[a], &query.cells[b * W..]);
+            let (cells, others) = (&example.cells.as_chunks().0[a], &query.cells[b * W + across..]);
             tiles::add_row::<W, SHIFTS>(cells, others, ring, [slot, next(slot)]);
             slot = next(slot);
             let Some(row) = (y + 1).checked_sub(Self::PATCH_HEIGHT) else { continue };
@@ -135,7 +148,7 @@ impl<
                 [next(slot), slot],
                 costs,
                 &mut example.patches[(first + row) * Self::STRIDES[0]..],
-                &mut query.patches[(query_first + row) * Self::STRIDES[1]..],
+                &mut query.patches[(query_first + row) * Self::STRIDES[1] + across..],
             );
         }
     }

@@ -19,7 +19,7 @@ mod strips;
 pub(crate) use strips::{Strip, Strips};
 
 /// Whether it is one of the smallest cores, which have no atomics and come with the least RAM.
-pub(crate) const SMALL_CHIP: bool = super::CHIP && !cfg!(target_has_atomic = "8");
+pub(crate) const SMALL_CHIP: bool = cfg!(small_chip);
 
 /// The [`Tiles`] of this build.
 pub(crate) struct Chip;

@@ -66,17 +66,6 @@ impl File {
     }
 }
 
-/// The region for examples. These emulated boards' flash is written as RAM is.
-pub fn store() -> &'static mut [u8] {
-    unsafe extern "C" {
-        static mut _store_start: u8;
-        static _store_end: u8;
-    }
-    let (start, end) = (&raw mut _store_start, &raw const _store_end);
-    // SAFETY: the memory map keeps this region free, and a program asks for it once.
-    unsafe { core::slice::from_raw_parts_mut(start, end.addr() - start.addr()) }
-}
-
 /// Paints the free RAM, runs `work`, and returns how far from its top the stack reached.
 pub fn with_peak_stack<R>(work: fn() -> R) -> (R, u32) {
     const PAINT: u32 = 0x5afe_c0de;

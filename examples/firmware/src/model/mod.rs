@@ -33,7 +33,7 @@ pub fn open<'a>() -> ventral::Result<ventral::recognise::NeedsMemory<'a, Preset<
 
 /// Prints the label of each test input, and what it cost.
 #[cfg(not(model = "sound"))]
-#[inline(always)]
+#[cfg_attr(not(fitted), inline(never))]
 pub fn name_tests<'a>(
     model: &Recogniser<'a, Preset<'a>, impl Flash>,
     input: &mut Input,
@@ -54,7 +54,7 @@ pub fn name_tests<'a>(
 
 /// Listens to the test recordings as one stream, and prints each word and what each second cost.
 #[cfg(model = "sound")]
-#[inline(always)]
+#[cfg_attr(not(fitted), inline(never))]
 pub fn name_tests<'a>(
     model: &Recogniser<'a, Preset<'a>, impl Flash>,
     input: &mut Input,

@@ -61,7 +61,7 @@ static FEATURES: [u8; 256] = {
 };
 
 /// The map of the picture's mirror image, for rows of `width` cells.
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 pub fn mirror(map: &[u8], width: usize, mirrored: &mut [u8]) {
     let rows = map.as_chunks::<CHANNELS>().0.chunks_exact(width);
     for (row, mirrored) in rows.zip(mirrored.as_chunks_mut().0.chunks_exact_mut(width)) {
@@ -89,7 +89,7 @@ pub const fn scratch_bytes(height: usize, width: usize) -> usize {
 }
 
 /// Writes both maps, one after the other, of a picture whose sides are multiples of [`STEP`].
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 pub fn describe(pixels: &[u8], width: usize, maps: &mut [u8], scratch: &mut [u8]) -> Result<()> {
     let height = pixels.len() / width;
     let (shape, cells) = (padded(height, width), height / STEP * (width / STEP));
@@ -119,7 +119,7 @@ pub fn describe(pixels: &[u8], width: usize, maps: &mut [u8], scratch: &mut [u8]
     Ok(())
 }
 
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 fn normalise(
     responses: &[[[f32; CHANNELS]; 2]],
     width: usize,
@@ -150,7 +150,7 @@ fn nearest_byte(value: f32) -> u8 {
 }
 
 /// Blurs down the columns, four at a time. The first and last rows continue outwards.
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 fn blur_and_transpose(from: &[f32], width: usize, weights: &[f32], to: &mut [f32]) {
     let height = from.len() / width;
     for y in 0..height {

@@ -13,7 +13,7 @@ const DARKNESS: i32 = 4 * 25;
 /// The weights of the rows and the columns of samples. The border has none.
 const WEIGHTS: [f32; 8] = [0.26, 0.5, 0.78, 0.97, 0.97, 0.78, 0.5, 0.26];
 
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 pub fn describe(frame: Frame, features: &mut [u8]) {
     let mut histogram = [0.0f32; BYTES];
     let mut add = |colour: [f32; 2], weight: f32| {

@@ -7,7 +7,7 @@ const BLOCKS: usize = SIDE / BLOCK;
 
 /// Whether no row or column of blocks both rises and falls sharply, as it would across a thing.
 /// Vignetting has no sharp step, a shadow's edge has one, and the steps of noise do not count.
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 pub fn is_featureless(square: &Square) -> bool {
     let mut blocks = [[0; BLOCKS]; BLOCKS];
     // Sums of second differences, across and down. Noise has both, and stripes have one.

@@ -98,7 +98,7 @@ impl Photo {
     }
 
     /// Scales a crop to the square that is described.
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     pub fn prepare(&self, frame: Frame, square: &mut [[u8; SIDE]; SIDE]) {
         self.prepare_in_pose(frame, 0, square, &mut [0; UNTURNED * UNTURNED]);
     }
@@ -108,7 +108,7 @@ impl Photo {
         if self.any_angle { frame.middle() } else { frame }
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn prepare_in_pose(&self, frame: Frame, pose: usize, square: &mut Square, scratch: &mut [u8]) {
         if !self.any_angle {
             return frame.resize(square);
@@ -173,12 +173,12 @@ impl<'a> Preset<'a> for Photo {
         if self.any_angle { TURNS } else { 1 }
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn describe(&self, frame: Frame, features: &mut [u8], scratch: &mut [u8]) -> Result<bool> {
         self.describe_in_pose(frame, 0, features, scratch)
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn describe_in_pose(
         &self,
         frame: Frame,
@@ -205,7 +205,7 @@ impl<'a> Preset<'a> for Photo {
         Ok(true)
     }
 
-    #[cfg_attr(on_demand, inline)]
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn compare(
         &self,
         query: &[u8],
@@ -239,6 +239,7 @@ impl<'a> Preset<'a> for Photo {
         Ok(())
     }
 
+    #[cfg_attr(any(on_demand, chip), inline)]
     fn sketch(&self, features: &[u8], shift: usize, sketch: &mut [u8]) {
         let (pooled, folded) = sketch.split_at_mut(POOLED);
         super::sketches::of_photograph(&features[..MAP_BYTES], CELLS, shift, pooled);
@@ -268,7 +269,7 @@ impl AnyAngle for Photo {
 }
 
 /// Halves the square, and packs two of its pixels into a byte at full contrast.
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 fn shrink(square: &Square, darkest: i32, lightest: i32, thumbnail: &mut [u8]) {
     let gain = (16 << 16) / (4 * (lightest - darkest) + 1);
     for ([top, bottom], row) in

@@ -18,7 +18,7 @@ const CELL_GAIN: f32 = 55.0;
 pub const BYTES: usize =
     (SCALES.len() * PATTERNS + 2 * LEVELS.len() * CHANNELS).next_multiple_of(4);
 
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 pub fn describe(square: &Square, maps: &[u8], features: &mut [u8]) {
     features.fill(0);
     let (patterns, cells) = features.split_at_mut(SCALES.len() * PATTERNS);
@@ -41,7 +41,7 @@ pub fn describe(square: &Square, maps: &[u8], features: &mut [u8]) {
     }
 }
 
-#[cfg_attr(on_demand, inline)]
+#[cfg_attr(any(on_demand, chip), inline)]
 fn count_patterns(
     square: &Square,
     (reach, alike, gain): (usize, u8, f32),

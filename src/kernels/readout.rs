@@ -300,6 +300,19 @@ fn exact_u8<const ROOT: bool>(row: &Row, target: &mut [u8]) {
     });
 }
 
+/// The root of a number below 2^36, rounded down. With an FPU, integers only settle its estimate.
+#[inline(always)]
+fn chip_root(square: u64) -> u64 {
+    if cfg!(not(arm_fpu)) {
+        return whole_root(square) as u64;
+    }
+    let mut root = ((4.0 * sqrt((square >> 4) as u32 as f32)) as u32).saturating_sub(1);
+    while u64::from(root + 1).pow(2) <= square {
+        root += 1;
+    }
+    root.into()
+}
+
 /// This needs 64 bits, and top layers are small, so it stays scalar.
 fn exact_u16<const ROOT: bool>(row: &Row, target: &mut [u16]) {
     /// Twice 65535 / 255: the last bit is the one that rounds.
@@ -319,7 +332,7 @@ fn exact_u16<const ROOT: bool>(row: &Row, target: &mut [u16]) {
             let sum = u64::from(sum.sum() as u32) << shift;
             let doubled = if ROOT {
                 let square = divide(sum * GAIN * GAIN);
-                if CHIP { whole_root(square) as u64 } else { square.isqrt() }
+                if CHIP { chip_root(square) } else { square.isqrt() }
             } else {
                 divide(sum * GAIN)
             };

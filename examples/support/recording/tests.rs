@@ -78,6 +78,7 @@ fn one_column_with_decimal_commas_is_one_channel() {
     for text in [
         "g\n0,5\n-1,25\n2\n3,5\n",
         "Motor\n\ng;\n0,5;\n-1,25;\n2;\n3,5;\n",
+        "2024-03-01\nx1\n0.5\n\n-1.25\n2\n3.5\n",
         "0,50\n-1,25\n2,00\n3,50\n",
     ] {
         assert_eq!(read("a.csv", text).unwrap().samples, [0.5, -1.25, 2.0, 3.5], "{text}");
@@ -105,6 +106,9 @@ fn faults_are_named_with_their_file_and_line() {
         ),
         (table("time,x,y\n", |at, x, y| format!("{},{x},{y}\n", 20 - at)), "goes backwards"),
         ("12,5\n7,25\n9,75\n".into(), "two channels or one with a decimal comma"),
+        ("g\n0.5\n\"\"\n1.5\n2.5\n".into(), "line 3: there is a gap: column \"g\" is empty"),
+        ("g\n0.5.1\n1.5\n2.5\n".into(), "line 2: there is a gap: column \"g\" has \"0.5.1\""),
+        ("0.5x\n1.5\n2.5\n".into(), "line 1: there is a gap"),
         ("x,y\n".into(), "no rows of numbers"),
     ];
     for (text, cause) in faults {

@@ -75,6 +75,15 @@ pub fn is_missing(field: &str) -> bool {
         || field.starts_with('#') && field.ends_with(['!', '?'])
 }
 
+/// Whether it looks like a spoilt number, such as `1.2.3` or `0.5x`, and not like a heading or a date.
+pub fn is_garbled(field: &str) -> bool {
+    let is_date = digits(field) >= 6 && field.matches(['-', '/', '.']).count() == 2;
+    2 * digits(field) >= field.chars().count()
+        && field.chars().filter(|c| c.is_alphabetic()).count() <= 1
+        && !field.starts_with(|c: char| c.is_alphabetic() || c == '#')
+        && !is_date
+}
+
 /// The seconds since midnight in `12:30:05.25`, which may follow a date and precede a zone.
 pub fn clock(field: &str) -> Option<f64> {
     let (before, after) = field.split_once(':')?;

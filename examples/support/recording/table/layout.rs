@@ -139,6 +139,13 @@ fn find_readings(rows: &[Row]) -> Result<(usize, Vec<usize>)> {
         2 * found > usual.len() || found + missing > 0 && found + missing + empty == usual.len()
     };
     let mut first = rows.iter().position(is_reading).unwrap_or(0);
+    // Nothing else in its row shows that a lone column's bad value is no title.
+    let is_spoilt =
+        |row: &Row| matches!(&row.fields[..], [one] if one.is_empty() || field::is_garbled(one));
+    while usual == [0] && rows[first].fields.len() == 1 && first > 0 && is_spoilt(&rows[first - 1])
+    {
+        first -= 1;
+    }
     // Data frames number the columns that have no names.
     let numbered = rows[first].fields.iter().skip_while(|field| field.is_empty());
     if first == 0

@@ -63,8 +63,13 @@ impl<R: Read> Rows<R> {
                 count += 1;
                 filled = if field.is_empty() { filled } else { count };
             }
+            // A blank line gives no record, so this is `""`: how a lone column's empty field is saved.
+            let is_gap = self.record.len() == 1 && self.record[0].is_empty();
             fields.truncate(filled);
-            if filled > 0 {
+            if is_gap {
+                fields.push(String::new());
+            }
+            if !fields.is_empty() {
                 self.row.line = self.record.position().map_or(0, csv::Position::line);
                 return Ok(Some(&self.row));
             }
@@ -130,6 +135,7 @@ impl Table {
         while let Some(row) = rows.advance()? {
             if row.field(0).starts_with('#') && !field::is_missing(row.field(0))
                 || Some(&row.fields) == layout.headings.as_ref()
+                || layout.width > 1 && row.fields == [""]
             {
                 continue;
             }

@@ -22,6 +22,8 @@ const BITS: u32 = 12;
 const PRIOR_GAPS: u32 = 2;
 /// Counter-examples beside fitted classes alone are met as a class of this size.
 const FITTED_SIZE: u32 = 16;
+/// Among classes of up to this size, a smaller one is more often tight than taught less.
+const FEW: u32 = 5;
 
 /// How a preset's examples usually lie. Distances are those of [`compare`](super::Preset::compare).
 #[derive(Clone, Copy)]
@@ -79,7 +81,8 @@ impl Gaps {
 
 /// What each class's distances are multiplied by.
 pub struct Gains<'t> {
-    table: &'t Table,
+    /// `None` if all classes share one.
+    table: Option<&'t Table>,
     /// That of the largest class. It serves the counter-examples, and classes that found no slot.
     largest: u32,
 }
@@ -101,13 +104,18 @@ impl<'t> Gains<'t> {
             largest = largest.max(*size);
             *size = gain(*size);
         }
+        let table = (largest > FEW).then_some(&*table);
         Self { table, largest: gain(if largest == 0 { FITTED_SIZE } else { largest }) }
     }
 
     /// A distance to an example with this label, in a ranking's fixed point, as it counts.
     #[inline(always)]
     pub fn scale(&self, label: &[u8], distance: i32) -> i32 {
-        let own = slot(self.table, label).map(|[_, gain]| *gain).filter(|gain| *gain > 0);
+        let own = self
+            .table
+            .and_then(|table| slot(table, label))
+            .map(|[_, gain]| *gain)
+            .filter(|gain| *gain > 0);
         let scaled = (i64::from(distance) * i64::from(own.unwrap_or(self.largest))) >> BITS;
         scaled.min(i64::from(16 * CERTAIN)) as i32
     }

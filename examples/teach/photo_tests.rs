@@ -74,9 +74,10 @@ fn any_angle_ignores_a_turn() {
     let folder = taught();
     image::imageops::rotate90(&plain("tick")).save(folder.path().join("turned.png")).unwrap();
     assert_eq!(label(&folder, "--reject @/turned.png"), "unknown");
-    teach(&folder, "learn @/classes --any-angle --model @/model").unwrap();
-    assert_eq!(label(&folder, "--reject @/turned.png"), "tick");
-    assert!(teach(&folder, "learn @/classes --any-angle --preset tiny --model @/model").is_err());
+    for preset in ["", "--preset tiny "] {
+        teach(&folder, &format!("learn @/classes --any-angle {preset}--model @/model")).unwrap();
+        assert_eq!(label(&folder, "--reject @/turned.png"), "tick");
+    }
 }
 
 #[test]

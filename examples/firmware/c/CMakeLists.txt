@@ -45,15 +45,13 @@ if(NOT DEFINED VENTRAL_TARGET AND VENTRAL_CPU_FLAGS MATCHES "-mcpu=cortex-(m[0-9
     set(VENTRAL_TARGET thumbv8m.base-none-eabi)
   elseif(cpu MATCHES "^m[47]$")
     set(VENTRAL_TARGET thumbv7em-none-${abi})
-    # Naming the M7 would allow double precision, which many lack.
-    set(cpu m4)
   else()
     set(VENTRAL_TARGET thumbv8m.main-none-${abi})
-    string(REPLACE m35 m33 cpu ${cpu})
-  endif()
-  # Naming a CPU lets Rust use its FPU and every option that it can have.
-  if(abi STREQUAL eabihf AND NOT VENTRAL_CPU_FLAGS MATCHES "\\+no(dsp|mve)")
-    set(rustflags -Ctarget-cpu=cortex-${cpu})
+    # Naming the CPU brings its DSP and Helium instructions, but also assumes them and an FPU.
+    if(abi STREQUAL eabihf AND NOT VENTRAL_CPU_FLAGS MATCHES "\\+no(dsp|mve)")
+      string(REPLACE m35 m33 cpu ${cpu})
+      set(rustflags -Ctarget-cpu=cortex-${cpu})
+    endif()
   endif()
 elseif(NOT DEFINED VENTRAL_TARGET AND CMAKE_CROSSCOMPILING)
   message(FATAL_ERROR "ventral cannot tell the CPU. Set VENTRAL_CPU_FLAGS to your -mcpu and "

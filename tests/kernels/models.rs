@@ -164,6 +164,10 @@ fn serres_model_follows_its_definition() {
 
     let storage = &mut Vec::new();
     let (bytes, image) = serre::<u8>(storage);
+    // Its left part is black, where a patch has no length.
+    let noise = random_map::<u8>(Shape::new(69, 101, 1), &mut Random::new(1));
+    let pixel = |y, x, _| if x < 45 { 0 } else { noise.view().cell(y, x)[0] };
+    let wide = MapBuf::from_fn(noise.shape(), pixel).unwrap();
     for band in [0, 3, 7] {
         let s1 = [2 * band, 2 * band + 1].map(|scale| {
             let s1 =
@@ -171,12 +175,12 @@ fn serres_model_follows_its_definition() {
             let region = Region::new(8 + 2 * band, 8 + 2 * band, 4 + band);
             s1.cells(Cells::single(Activation::Magnitude))
                 .pool(Max, region)
-                .run::<u8>(&image)
+                .run::<u8>(&wide)
                 .unwrap()
         });
         let mut found = s1[0].clone();
-        let mut scratch = vec![0; bytes.scratch_bytes(image.shape()).unwrap()];
-        bytes.c1(band, &image, &mut found, &mut scratch).unwrap();
+        let mut scratch = vec![0; bytes.scratch_bytes(wide.shape()).unwrap()];
+        bytes.c1(band, &wide, &mut found, &mut scratch).unwrap();
         let larger = s1[0].as_slice().iter().zip(s1[1].as_slice()).map(|(a, b)| *a.max(b));
         assert_eq!(found.as_slice(), larger.collect::<Vec<_>>());
     }

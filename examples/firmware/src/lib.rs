@@ -26,13 +26,11 @@ impl Fault {
     /// Fixed words, as formatting an error would cost kilobytes. `defmt` logs all of one cheaply.
     pub fn message(&self) -> &'static str {
         match self {
-            Self::Refused(ventral::Error::Model(_)) => {
-                "the model file is damaged or of another kind"
-            }
-            Self::Refused(ventral::Error::Full { .. }) => "the memory for examples is full",
-            Self::Refused(_) => "the recogniser refused a frame or a buffer",
-            Self::File => "a file is out of reach; start in the crate's folder",
-            Self::NotRecognised => "the new symbol was not recognised",
+            Self::Refused(ventral::Error::Model(_)) => "a damaged or foreign model",
+            Self::Refused(ventral::Error::Full { .. }) => "the flash is full",
+            Self::Refused(_) => "a refused input or buffer",
+            Self::File => "no file; start in the crate's folder",
+            Self::NotRecognised => "a wrong label",
         }
     }
 }

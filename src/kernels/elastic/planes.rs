@@ -55,11 +55,22 @@ impl<
                     planes,
                 );
             }
-            *result = Self::total(BASELINE, total, |y, x| {
-                let at = (2 * y + 1) * Self::STRIDE + x;
-                [example.patches[at], query.patches[at]]
-            });
+            *result = match total {
+                Total::Squares => Self::add_squares(Self::add_squares(0, &example), &query),
+                Total::Weighted(..) => Self::total(BASELINE, total, |y, x| {
+                    let at = (2 * y + 1) * Self::STRIDE + x;
+                    [example.patches[at], query.patches[at]]
+                }),
+            };
         }
+    }
+
+    #[inline(always)]
+    fn add_squares(sum: u32, side: &Side<W>) -> u32 {
+        let farthest = (u32::MAX / (2 * Self::VECTORS[3]) as u32).isqrt();
+        side.patches.chunks_exact(2 * Self::STRIDE).fold(sum, |sum, row| {
+            tiles::add_squares(sum, &row[Self::STRIDE..][..Self::COLUMNS], farthest)
+        })
     }
 
     /// Copies a map and takes its patches' energies.

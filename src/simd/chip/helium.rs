@@ -173,17 +173,17 @@ fn multiply<const DISTANCE: bool, const BIASED: bool>(panel: &[[u32; 4]; 16], pa
         asm!(
             // Five templates stay in registers.
             ".irp held, q3, q4, q5, q6, q7", "vldrw.u32 \\held, [r1], #16", ".endr",
-            "push {{r1, r4-r11}}",
+            "mvn r2, #1",
+            "push {{r1, r2, r4-r11}}",
             "ldm r0, {{r0-r11}}",
             "push {{r0-r11}}",
             "2:",
             next_placement!(),
             "vmov d0, r12, r5",
             "vmov d1, r6, r7",
-            "ldr r5, [sp, #48]",
-            ".if {distance}",
-            "mvn r7, #1",
-            ".else",
+            // The rest of the panel, and -2.
+            "ldrd r5, r7, [sp, #48]",
+            ".if !{distance}",
             "vaddv.u8 r0, q0", "sub lr, lr, r0, lsl #7",
             ".endif",
             ".irp group, 0, 1, 2, 3",
@@ -208,7 +208,7 @@ fn multiply<const DISTANCE: bool, const BIASED: bool>(panel: &[[u32; 4]; 16], pa
             // Nothing since the cursor's count has set the flags.
             "bne 2b",
             "add sp, #48",
-            "pop {{r1, r4-r11}}",
+            "pop {{r1, r2, r4-r11}}",
             distance = const DISTANCE as u8,
             biased = const BIASED as u8,
             inout("r0") &raw const cursor => _, inout("r1") panel => _,

@@ -169,3 +169,27 @@ pub fn descend<const H: usize, const W: usize, const PATCH: usize, const SHIFTS:
         ),
     }
 }
+
+/// Adds the squares of the distances to `sum`, each without its low byte and at most `farthest`.
+#[inline(always)]
+pub fn add_squares(mut sum: u32, distances: &[u32], farthest: u32) -> u32 {
+    // SAFETY: the loop's predicate keeps the loads within the slice.
+    unsafe {
+        asm!(
+            "vdup.32 q1, {farthest}",
+            "wlstp.32 lr, {len}, 3f",
+            "2:",
+            "vldrw.u32 q0, [{distances}], #16",
+            "vshr.s32 q0, q0, #8",
+            "vmin.s32 q0, q0, q1",
+            "vmladava.u32 r0, q0, q0",
+            "letp lr, 2b",
+            "3:",
+            farthest = in(reg) farthest, len = in(reg) distances.len(),
+            distances = inout(reg) distances.as_ptr() => _,
+            inout("r0") sum, out("lr") _, out("q0") _, out("q1") _,
+            options(readonly, nostack),
+        );
+    }
+    sum
+}

@@ -1,8 +1,8 @@
-/* A Cortex-M55 with 256 KB of RAM, within Arm's MPS3 AN547 */
+/* A Cortex-M55 with 512 KB of RAM, within Arm's MPS3 AN547 */
 MEMORY {
   FLASH : ORIGIN = 0x00000000, LENGTH = 512K
   STORE : ORIGIN = 0x01000000, LENGTH = 512K
-  RAM : ORIGIN = 0x20000000, LENGTH = 256K
+  RAM : ORIGIN = 0x20000000, LENGTH = 512K
 }
 _store_start = ORIGIN(STORE);
 _store_end = ORIGIN(STORE) + LENGTH(STORE);

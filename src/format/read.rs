@@ -39,6 +39,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     /// If there are fewer.
+    #[cfg_attr(not(chip), inline)]
     pub fn words(&mut self, count: usize) -> Result<&'a [u32]> {
         self.0.split_off(..count).ok_or(MALFORMED)
     }
@@ -47,6 +48,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     /// If there is none.
+    #[cfg_attr(not(chip), inline)]
     pub fn word(&mut self) -> Result<u32> {
         self.0.split_off_first().copied().ok_or(MALFORMED)
     }

@@ -42,6 +42,7 @@ pub struct Layout {
 }
 
 impl Layout {
+    #[cfg_attr(not(chip), inline)]
     pub const fn link_words(self, index: usize) -> usize {
         if index < self.linked { (index * self.measures).div_ceil(2) } else { 0 }
     }
@@ -56,6 +57,7 @@ impl Layout {
     }
 
     /// A record's description is its sketch and then its features.
+    #[cfg_attr(not(chip), inline)]
     pub const fn description_words(self) -> usize {
         self.sketch_words + self.feature_words
     }
@@ -205,7 +207,11 @@ impl<'a> Records<'a> {
     #[inline(always)]
     pub(super) fn next_unlinked(&mut self) -> Option<Record<'a>> {
         (self.layout.linked, self.layout.measures) = (0, 0);
-        self.next_by(|layout, words, at| layout.read_inline(words, at)).map(|(_, record)| record)
+        self.next_by(
+            #[inline(always)]
+            |layout, words, at| layout.read_inline(words, at),
+        )
+        .map(|(_, record)| record)
     }
 
     pub(super) fn originals(self) -> impl Iterator<Item = Record<'a>> + Clone {

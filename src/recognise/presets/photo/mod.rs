@@ -144,7 +144,7 @@ impl<'a> Preset<'a> for Photo {
     const SKETCHING: Sketching = Sketching {
         parts: [Part::new(POOLED, 150.0), Part::NONE, Part::new(32, 137.0), Part::new(32, 166.0)],
         shifts: 9,
-        shortlist: [24, 64],
+        shortlist: [24, 80],
     };
 
     fn read(sections: &mut Reader<'a>) -> Result<Self> {

@@ -10,7 +10,7 @@ use super::ranking::Ranking;
 use super::recogniser::{Example, Recogniser, Scratch};
 use super::records::Records;
 use super::screen::{Screen, Sketcher};
-use super::vote::Vote;
+use super::vote::{MOST_NEIGHBOURS, Neighbours, Vote};
 use crate::error::{Error, Result};
 use crate::flash::Flash;
 
@@ -71,7 +71,8 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         let (mut scratch, sketcher) = (self.split(scratch)?, self.sketcher());
         let screen =
             self.screen(&self.records(), &sketcher, lesson.shares(&rules), &mut scratch.work);
-        let mut vote = Vote::new(&rules, lesson, self.records(), None, screen);
+        let neighbours = &mut heapless::Vec::<_, MOST_NEIGHBOURS>::new();
+        let mut vote = Vote::new(&rules, lesson, self.records(), None, screen, neighbours);
         let describe: &Posed =
             &|pose, features, scratch| self.preset.describe_pose(input, pose, features, scratch);
         self.search(&mut vote, (self.preset.poses(), describe), &mut scratch)?;
@@ -152,7 +153,14 @@ impl<'a, P: Preset<'a>, F: Flash> Recogniser<'a, P, F> {
         let classes = (self.version >= 3).then(|| Classes::uneven(records.clone(), table));
         let screen =
             self.screen(&records, &sketcher, self.lesson.shares(self.rules()), &mut scratch.work);
-        let mut vote = Vote::new(self.rules(), &self.lesson, records, classes.flatten(), screen);
+        // An array's length cannot be a preset's constant, and half of the stack is worth a branch.
+        let neighbours: &mut Neighbours = if const { 2 * P::NEIGHBOURS <= MOST_NEIGHBOURS } {
+            &mut heapless::Vec::<_, { MOST_NEIGHBOURS / 2 }>::new()
+        } else {
+            &mut heapless::Vec::<_, MOST_NEIGHBOURS>::new()
+        };
+        let (rules, classes) = (self.rules(), classes.flatten());
+        let mut vote = Vote::new(rules, &self.lesson, records, classes, screen, neighbours);
         self.search(&mut vote, poses, &mut scratch)?;
         let features = &scratch.description[Self::SKETCH_BYTES..];
         vote.doubt_if(features, &|features| self.preset.is_featureless(features));

@@ -7,7 +7,7 @@
 use core::array::from_fn;
 
 use super::preset::{Distances, FARTHEST, MOST_MEASURES, Rules};
-use super::records::{Records, fingerprint};
+use super::records::{Record, Records, fingerprint};
 use crate::simd::sqrt;
 
 type PerMeasure = [f32; MOST_MEASURES];
@@ -51,14 +51,7 @@ impl Lesson {
                 continue;
             }
             let class = fingerprint(record.label);
-            for (other_class, other) in &sampled {
-                if let Some(link) = record.link_to(*other, rules.measures.len())
-                    && (class != *other_class || !rules.are_echoes(link))
-                {
-                    clouds[usize::from(class != *other_class)]
-                        .add(rules.in_typicals(link), rules.measures.len());
-                }
-            }
+            add_pairs(rules, (class, &record), &sampled, &mut clouds);
             let relevance = relevance(record.features);
             prior = from_fn(|at| prior[at] + relevance[at].max(f32::EPSILON));
             let _ = sampled.push((class, record.index));
@@ -146,6 +139,25 @@ impl Rules {
             return 1.0 - distance;
         }
         decay(distance * if self.gaussian { distance } else { sqrt(distance) })
+    }
+}
+
+/// Adds a record's links to earlier ones, given by class and index, to the cloud of their kind. Most of
+/// learning's time is spent here, so it is not inlined into firmware that is optimised for size.
+#[inline(never)]
+fn add_pairs(
+    rules: &Rules,
+    (class, record): (u32, &Record),
+    earlier: &[(u32, usize)],
+    clouds: &mut [Cloud; 2],
+) {
+    for (other_class, other) in earlier {
+        if let Some(link) = record.link_to(*other, rules.measures.len())
+            && (class != *other_class || !rules.are_echoes(link))
+        {
+            clouds[usize::from(class != *other_class)]
+                .add(rules.in_typicals(link), rules.measures.len());
+        }
     }
 }
 

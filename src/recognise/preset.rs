@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::format::{Reader, Tag, Writer};
 use crate::map::{AsMap, MapView};
 use crate::prepare::{Frame, Ink};
-use crate::simd::chip::SMALL_CHIP;
+use crate::simd::{CHIP, chip::SMALL_CHIP};
 
 /// The greatest distance between two inputs.
 pub const FARTHEST: u16 = 1 << 15;
@@ -323,9 +323,17 @@ pub(super) fn compare_each<'r, T: Copy>(
     mut items: impl Iterator<Item = (T, &'r [u8])>,
     mut take: impl FnMut(T, Distances),
 ) -> Result<()> {
-    const AT_ONCE: usize = if SMALL_CHIP { 2 } else { BATCH };
+    // A batch lies on the stack, and Helium's warp of time has eight lanes.
+    const AT_ONCE: usize = if SMALL_CHIP {
+        2
+    } else if CHIP {
+        8
+    } else {
+        BATCH
+    };
     loop {
-        let (mut batch, mut features) = (heapless::Vec::<T, AT_ONCE>::new(), [&[][..]; AT_ONCE]);
+        let mut batch = heapless::Vec::<T, AT_ONCE>::new();
+        let mut features = [&[][..]; AT_ONCE];
         for (place, (item, bytes)) in features.iter_mut().zip(&mut items) {
             (*place, _) = (bytes, batch.push(item));
         }
@@ -334,7 +342,7 @@ pub(super) fn compare_each<'r, T: Copy>(
         }
         let mut distances = [[0; MOST_MEASURES]; AT_ONCE];
         compare(query, &features[..batch.len()], &mut distances[..batch.len()])?;
-        for (item, distances) in batch.iter().zip(distances) {
+        for (item, distances) in batch.iter().zip(&distances) {
             take(*item, distances.map(|distance| distance.min(FARTHEST)));
         }
     }

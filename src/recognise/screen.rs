@@ -67,7 +67,8 @@ impl<'s> Screen<'s> {
 
     /// The records that seem nearest to a query, in no order. An original and its repeats have one
     /// place between them, so that a burst does not fill the list.
-    #[cfg_attr(chip, inline)]
+    // Apart, so that its stack is free again when the list is compared.
+    #[inline(never)]
     pub fn shortlist<'w>(
         &mut self,
         features: &[u8],

@@ -21,6 +21,8 @@ use crate::simd::{CHIP, chip::SMALL_CHIP};
 
 pub const MOST_NEIGHBOURS: usize = 48;
 
+/// Room for the neighbours, which need not be the most that any preset has.
+pub type Neighbours<'r> = heapless::VecView<Neighbour<'r>>;
 type Weights = [f32; MOST_NEIGHBOURS];
 
 /// A class among the neighbours: its fingerprint, the place of its nearest one, their number, and its score.
@@ -39,7 +41,7 @@ pub struct Vote<'r, 's> {
     classes: Option<Classes<'s>>,
     screen: Option<Screen<'s>>,
     poses: usize,
-    neighbours: heapless::Vec<Neighbour<'r>, MOST_NEIGHBOURS>,
+    neighbours: &'s mut Neighbours<'r>,
     /// No label is believed unless the nearest example is more similar than this.
     least_similarity: f32,
 }
@@ -63,11 +65,12 @@ impl<'r, 's> Vote<'r, 's> {
         records: Records<'r>,
         classes: Option<Classes<'s>>,
         screen: Option<Screen<'s>>,
+        neighbours: &'s mut Neighbours<'r>,
     ) -> Self {
         // What is farther from every example than the classes are from each other is none of them.
         // Squaring a similarity multiplies its distance by 1.6.
         let tight = if rules.tight { lesson.within * lesson.within } else { 0.0 };
-        let (neighbours, least_similarity) = (heapless::Vec::new(), lesson.between.max(tight));
+        let least_similarity = lesson.between.max(tight);
         Self { rules, lesson, records, classes, screen, poses: 0, neighbours, least_similarity }
     }
 
@@ -138,7 +141,7 @@ impl<'r, 's> Vote<'r, 's> {
         room: &mut [u32],
     ) -> Result<Ranking<'r>> {
         self.replace_repeats();
-        let links = Links::new(self.rules, self.lesson, &self.neighbours);
+        let links = Links::new(self.rules, self.lesson, self.neighbours);
         // A link holds the best of all poses, of which sketches know nothing.
         let lacks_links = self.poses == 1 && self.nearest().any(|it| !self.records.is_linked(&it));
         let mut guess = self.screen.as_ref().filter(|_| lacks_links);
@@ -266,7 +269,7 @@ impl<'r, 's> Vote<'r, 's> {
         let (count, fixed) = (self.neighbours.len(), |value: f32| (value * ONE as f32) as i32);
         // What the other neighbours leave unexplained of the query's similarity to each.
         let (mut unexplained, mut weights) = ([0; MOST_NEIGHBOURS], [0; MOST_NEIGHBOURS]);
-        for (unexplained, neighbour) in unexplained.iter_mut().zip(&self.neighbours) {
+        for (unexplained, neighbour) in unexplained.iter_mut().zip(&*self.neighbours) {
             *unexplained = fixed(neighbour.similarity);
         }
         // Most neighbours never get a weight, and their rows are never needed. Those for which

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use ventral::host::ModelBuf;
-use ventral::recognise::{Large, Literal, Photo, Preset};
+use ventral::recognise::{Large, Literal, Photo, Preset, Turned};
 use ventral::{Error, ModelError, Recogniser, Standard, Tiny, include_model};
 
 use crate::common::{cases, on_every_backend};
@@ -19,6 +19,7 @@ static UNLINKED: &[u8] = include_model!("../fixtures/standard-v2.ventral");
 // These two hold a repeat and a counter-example, and the second ignores rotation.
 static PHOTO: &[u8] = include_model!("../fixtures/photo-v3.ventral");
 static ANY_ANGLE: &[u8] = include_model!("../fixtures/standard-v3.ventral");
+static TURNED: &[u8] = include_model!("../fixtures/turned-tiny-v4.ventral");
 static FILES: [&[u8]; 6] = [STANDARD, STANDARD_F32, TINY, LARGE, PAPER, PHOTO];
 
 #[test]
@@ -43,6 +44,7 @@ fn released_files_give_their_answers_and_are_saved_unchanged() {
     check::<Photo>(PHOTO, &[("plus", 730), ("box", 52), ("zed", 38)], 0);
     check::<Standard>(ANY_ANGLE, &[("plus", 807), ("zed", 0), ("box", 0)], 0);
     check::<Tiny>(TINY, &[("plus", 997), ("box", 3), ("zed", 0)], 0);
+    check::<Turned<Tiny>>(TURNED, &[("plus", 1000), ("zed", 429), ("box", 0)], 0);
     check::<Large>(LARGE, &[("plus", 1000), ("zed", 221), ("box", 0)], 0);
     check::<Literal>(PAPER, &[("plus", 971), ("box", 919), ("zed", 270)], 0);
 }
@@ -80,6 +82,7 @@ fn each_fault_has_its_own_error() {
     assert_eq!(refusal::<Tiny>(&changed(8, 5)), ModelError::Version(5));
     assert_eq!(refusal::<Tiny>(&changed(999, !TINY[999])), ModelError::Checksum);
     assert_eq!(refusal::<Tiny>(STANDARD), ModelError::Other("preset"));
+    assert_eq!(refusal::<Tiny>(TURNED), ModelError::Other("preset"));
     assert_eq!(refusal::<Standard>(STANDARD_F32), ModelError::Other("precision"));
     assert_eq!(refusal::<Tiny>(&forged(TINY, 11, 17)), ModelError::Other("shape"));
     assert_eq!(refusal::<Literal>(&forged(PAPER, 8, 1f32.to_bits())), ModelError::Other("p"));

@@ -14,6 +14,9 @@ use crate::templates::{AsBank, draw_patch};
 
 /// The model file of a [`Tiny`] recogniser whose readout is fitted to these labelled grey images.
 ///
+/// With under 200 images a class, a score also falls with the distance from the class's mean, so that
+/// strangers are rejected.
+///
 /// Repeats of an image count once. A class of up to ten images beside one of four times as many is
 /// stored as examples instead. So are up to 32 images of a class that has no other to be fitted against.
 ///
@@ -36,7 +39,9 @@ pub fn fit_tiny(
     images: &[impl AsMap<Element = u8> + Sync],
     labels: &[impl AsRef<str>],
 ) -> Result<ModelBuf> {
-    let readout = Readout::fit(Tiny::default(), images, labels)?;
+    /// The ridge's remaining share keeps the accuracy.
+    const MOST_LIKENESS: f32 = 0.8;
+    let readout = Readout::fit(Tiny::default(), MOST_LIKENESS, images, labels)?;
     let mut tiny = Tiny::default();
     tiny.fitted = readout.fitted();
     model(tiny, &readout, images, labels)
@@ -57,7 +62,7 @@ pub fn fit_large<M: AsMap<Element = u8> + Sync>(
     let parts = draw_parts(unlabelled, &mut Random::new(seed))?;
     let large =
         Large { first: Standard::default(), parts: parts.bank(), fitted: Fitted::default() };
-    let readout = Readout::fit(large, images, labels)?;
+    let readout = Readout::fit(large, 0.0, images, labels)?;
     model(Large { fitted: readout.fitted(), ..large }, &readout, images, labels)
 }
 

@@ -19,6 +19,8 @@ const RARE: usize = 10;
 const MOST_STORED: usize = 32;
 /// Where the bar lies between the score of a tie among all classes (0) and that of a new image (1).
 const STRICTNESS: f32 = 0.6;
+/// With so many images a class, the ridge alone scores: a likeness would cost accuracy.
+const PLENTY: f32 = 200.0;
 
 /// A fitted readout in the words of a model file.
 #[derive(Default)]
@@ -32,8 +34,10 @@ pub(super) struct Readout {
 }
 
 impl Readout {
+    /// Up to `most_likeness` of each score is the likeness to the class's mean; the fewer images, the more.
     pub fn fit<'a, P: Preset<'a>>(
         preset: P,
+        most_likeness: f32,
         images: &[impl AsMap<Element = u8> + Sync],
         labels: &[impl AsRef<str>],
     ) -> Result<Self> {
@@ -80,17 +84,21 @@ impl Readout {
             for members in &fitted {
                 push_label(labels[members[0]].as_ref(), &mut readout.names)?;
             }
-            let bar = bar(features.view(), &spread(&fitted, repeat)?)?;
-            readout.take(&ridge_in_place(features, &fitted)?, bar);
+            let distinct = spread(&fitted, repeat)?;
+            let each = distinct.iter().map(Vec::len).sum::<usize>() as f32 / distinct.len() as f32;
+            let likeness = (0.2 * libm::logf(PLENTY / each)).clamp(0.0, most_likeness);
+            let bar = bar(features.view(), &distinct, likeness)?;
+            readout.take(&ridge_in_place(features, &fitted, likeness)?, bar, likeness);
         }
         readout.unfitted.sort_unstable();
         Ok(readout)
     }
 
     /// Stretches the scores, about 1 or about 0, so that `bar` becomes the one that all share.
-    fn take(&mut self, ridge: &Ridge<u8>, bar: f32) {
+    fn take(&mut self, ridge: &Ridge<u8>, bar: f32, likeness: f32) {
         let (weights, biases, unit) = ridge.linear().parts();
-        let zero = ((bar - Fitted::BAR) / (1.0 - Fitted::BAR)).max(0.0);
+        // A stranger's likeness lies below 0.
+        let zero = ((bar - Fitted::BAR) / (1.0 - Fitted::BAR)).max(-likeness);
         let lowered = |bias: &i32| bias.saturating_sub((zero * unit as f32) as i32) as u32;
         self.weights = bytemuck::pod_collect_to_vec(weights);
         self.biases = biases.iter().map(lowered).collect();
@@ -124,14 +132,19 @@ fn spread<'a, P: Preset<'a>>(
     Ok(originals)
 }
 
-fn ridge(rows: &[u8], classes: &[usize]) -> Result<Ridge<u8>> {
+fn ridge(rows: &[u8], classes: &[usize], likeness: f32) -> Result<Ridge<u8>> {
     let shape = Shape::new(classes.len(), 1, rows.len() / classes.len());
     // The mean eigenvalue grows with the examples; the penalty should not.
-    Ridge::fit(&MapView::packed(rows, shape), classes, (200.0 / classes.len() as f32).min(0.3))
+    Ridge::fit(&MapView::packed(rows, shape), classes, (200.0 / classes.len() as f32).min(0.3))?
+        .with_likeness(rows, classes, likeness)
 }
 
 /// Fits these members of each class, after moving their rows together.
-fn ridge_in_place(mut features: MapBuf<u8>, classes: &[Vec<usize>]) -> Result<Ridge<u8>> {
+fn ridge_in_place(
+    mut features: MapBuf<u8>,
+    classes: &[Vec<usize>],
+    likeness: f32,
+) -> Result<Ridge<u8>> {
     let mut members = Vec::new();
     for (class, own) in classes.iter().enumerate() {
         members.extend(own.iter().map(|member| (*member, class)));
@@ -141,11 +154,12 @@ fn ridge_in_place(mut features: MapBuf<u8>, classes: &[Vec<usize>]) -> Result<Ri
     for (place, (member, _)) in members.iter().enumerate() {
         rows.copy_within(member * len..(member + 1) * len, place * len);
     }
-    ridge(&rows[..members.len() * len], &Vec::from_iter(members.iter().map(|(_, class)| *class)))
+    let classes = Vec::from_iter(members.iter().map(|(_, class)| *class));
+    ridge(&rows[..members.len() * len], &classes, likeness)
 }
 
 /// The least score that is believed, from those of images that were held out of smaller fits.
-fn bar(features: MapView<u8>, classes: &[Vec<usize>]) -> Result<f32> {
+fn bar(features: MapView<u8>, classes: &[Vec<usize>], likeness: f32) -> Result<f32> {
     const FOLDS: usize = 5;
     const SAMPLED: usize = 600;
     const ENOUGH_SCORES: usize = 100;
@@ -168,13 +182,14 @@ fn bar(features: MapView<u8>, classes: &[Vec<usize>]) -> Result<f32> {
         if held.is_empty() || best.len() >= ENOUGH_SCORES {
             break;
         }
-        let (ridge, mut scores) = (ridge(&rows, &taught)?, std::vec![0.0; classes.len()]);
+        let (ridge, mut scores) = (ridge(&rows, &taught, likeness)?, std::vec![0.0; classes.len()]);
         for row in held {
             ridge.linear().scores(row, &mut scores)?;
             best.push(scores.iter().copied().fold(0.0, f32::max).min(1.0));
         }
     }
-    let tie = 1.0 / classes.len() as f32;
-    let leads = best.iter().map(|score| score - tie).sum::<f32>() + LEAST_LEAD * (1.0 - tie);
+    let tie = (1.0 - likeness) / classes.len() as f32;
+    let leads =
+        best.iter().map(|score| score - tie).sum::<f32>() + LEAST_LEAD * (1.0 - likeness - tie);
     Ok(tie + STRICTNESS * leads / (best.len() + 1) as f32)
 }

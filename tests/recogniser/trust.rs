@@ -201,6 +201,22 @@ fn a_fit_stores_what_a_readout_could_not_name_and_sets_its_bar() {
 }
 
 #[test]
+fn a_fit_to_five_images_a_class_rejects_most_strangers() {
+    let digits = digits();
+    let [mut own, mut strange] = [0, 0];
+    for parity in 0..2 {
+        let file = fitted(&digits, &[0, 2, 4, 6, 8].map(|digit| (digit + parity, 5)));
+        let recogniser = Recogniser::<Tiny>::open(&file).unwrap();
+        assert!(recogniser.examples().next().is_none());
+        for (digit, images) in digits.iter().enumerate() {
+            let kept = images[50..90].iter().filter(|image| known(&recogniser, image).is_some());
+            *(if digit % 2 == parity { &mut own } else { &mut strange }) += kept.count();
+        }
+    }
+    assert!(own >= 300 && strange <= 160, "{own} and {strange} of 400");
+}
+
+#[test]
 fn counter_examples_make_their_like_unknown_and_are_no_class() {
     fn check<P: Preset<'static> + Default>() {
         let plain = taught(Recogniser::<P>::new().on_heap(), &["box", "plus"]);

@@ -1,5 +1,6 @@
 //! Fitting a linear readout by ridge regression.
 
+mod likeness;
 mod system;
 
 use std::vec::Vec;

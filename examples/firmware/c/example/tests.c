@@ -249,6 +249,9 @@ static void open_fitted_models(void) {
   GIVES(OK, ventral_learn_text(&recogniser, "aaa aaaa aa", "scream", scratch));
   GIVES(OK, ventral_classify_text(&recogniser, "aaaaa", scratch, &answer));
   EXPECT(is("scream", answer.label, answer.label_len));
+  GIVES(OK, open_file(FIXTURES "standard-v1.ventral", NULL, 0));
+  GIVES(OK, ventral_classify(&recogniser, frame, scratch, &answer));
+  printf("version 1 says %.*s %d\n", (int)answer.label_len, answer.label, answer.confidence);
   GIVES(NOT_BUILT, open_file(FIXTURES "standard-f32-v1.ventral", NULL, 0));
 }
 

@@ -246,6 +246,13 @@ fn damage_and_another_region_or_preset_are_named_and_left_alone() {
 }
 
 #[test]
+fn a_region_that_an_earlier_release_wrote_still_opens() {
+    let mut flash = sectors::<8>(10);
+    flash.bytes.copy_from_slice(include_bytes!("../fixtures/numbers-v4.flash"));
+    assert!(state(&boot(&mut region(&mut flash)).unwrap()) == state(&on_heap(&STEPS[..9])));
+}
+
+#[test]
 fn flash_that_is_not_mapped_is_read_from_a_mirror() {
     let (mut flash, mut mirror) = (MockFlash::<1, 4>::new(12), vec![0; 7700]);
     for done in 0..STEPS.len() {

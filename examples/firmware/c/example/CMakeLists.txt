@@ -8,3 +8,5 @@ foreach(program main tests)
   target_compile_options(${program} PRIVATE -Os -Wall -Wextra -Werror)
   target_link_libraries(${program} PRIVATE ventral::ventral)
 endforeach()
+# Where the assembler finds the model that main.c includes.
+target_compile_options(main PRIVATE -Wa,-I${CMAKE_CURRENT_SOURCE_DIR}/../..)

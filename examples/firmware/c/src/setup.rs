@@ -145,6 +145,7 @@ impl Start {
             (Named::Tiny, false) => self.make(Recogniser::new().with_ink(ink)).map(Any::Tiny),
             #[cfg(all(feature = "tiny", feature = "turned"))]
             (Named::Tiny, true) => self.make(Recogniser::new().with_ink(ink)).map(Any::TurnedTiny),
+            #[cfg(not(feature = "all"))]
             _ => Err(VentralStatus::NotBuilt),
         }
     }

@@ -71,7 +71,7 @@ foreach(preset IN LISTS presets)
 endforeach()
 list(JOIN presets "," features)
 
-find_program(VENTRAL_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+find_program(VENTRAL_CARGO cargo PATHS "$ENV{HOME}/.cargo/bin" NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 set(build build --profile ${VENTRAL_PROFILE} --no-default-features --features ${features})
 if(VENTRAL_TARGET)
   list(APPEND build --target ${VENTRAL_TARGET})

@@ -60,7 +60,7 @@
   (128 + (count) * (each) + VENTRAL_LEAST(count, (linked) + 1u) * VENTRAL_LEAST(count, (linked) + 1u) * (measures) * ((linked) > 0))
 
 #if defined(__SSE2__) || defined(_M_X64) || defined(__aarch64__) || defined(_M_ARM64) || defined(__wasm_simd128__)
-#define VENTRAL_RECOGNISER_WORDS 344
+#define VENTRAL_RECOGNISER_WORDS 256
 #define VENTRAL_TINY_SCRATCH_BYTES 1663
 #define VENTRAL_TINY_EXAMPLE_BYTES 804
 #define VENTRAL_TINY_LINKED 0
@@ -147,7 +147,7 @@
 #define VENTRAL_FIND_FIXED_BYTES 2744772
 #define VENTRAL_FIND_COLUMN_BYTES 6368
 #elif defined(__ARM_ARCH_6M__) || (defined(__riscv) && !defined(__riscv_atomic))
-#define VENTRAL_RECOGNISER_WORDS 72
+#define VENTRAL_RECOGNISER_WORDS 48
 #define VENTRAL_TINY_SCRATCH_BYTES 1495
 #define VENTRAL_TINY_EXAMPLE_BYTES 804
 #define VENTRAL_TINY_LINKED 0
@@ -234,7 +234,7 @@
 #define VENTRAL_FIND_FIXED_BYTES 114785
 #define VENTRAL_FIND_COLUMN_BYTES 608
 #else
-#define VENTRAL_RECOGNISER_WORDS 72
+#define VENTRAL_RECOGNISER_WORDS 48
 #define VENTRAL_TINY_SCRATCH_BYTES 1495
 #define VENTRAL_TINY_EXAMPLE_BYTES 804
 #define VENTRAL_TINY_LINKED 0
@@ -523,7 +523,7 @@ typedef struct VentralFinder {
  Room for a recogniser, which `ventral_start` or `ventral_open` fills. It needs no closing.
  */
 typedef struct VentralRecogniser {
-  size_t opaque[VENTRAL_RECOGNISER_WORDS];
+  uint64_t opaque[VENTRAL_RECOGNISER_WORDS];
 } VentralRecogniser;
 
 /*

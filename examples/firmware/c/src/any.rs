@@ -72,12 +72,12 @@ macro_rules! among {
 }
 
 /// As in header.in. A host also counts its classes.
-const VENTRAL_RECOGNISER_WORDS: usize = if cfg!(target_os = "none") { 72 } else { 344 };
+const VENTRAL_RECOGNISER_WORDS: usize = if cfg!(target_os = "none") { 48 } else { 256 };
 
 /// Room for a recogniser, which `ventral_start` or `ventral_open` fills. It needs no closing.
 #[repr(C)]
 pub struct VentralRecogniser {
-    opaque: [usize; VENTRAL_RECOGNISER_WORDS],
+    opaque: [u64; VENTRAL_RECOGNISER_WORDS],
 }
 
 /// A type of C's that is room for one of Rust's.

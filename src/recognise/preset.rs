@@ -149,8 +149,8 @@ pub trait Preset<'a>: Sized + Sync {
         [1.0; MOST_MEASURES]
     }
 
-    /// Whether an input may be nothing but noise. It is then known only if its nearest example is
-    /// such an input too, as of a plain texture, and is as near as examples of one class usually are.
+    /// Whether an input may be nothing but noise. It is then known only if its nearest example and
+    /// half of that class are such inputs too, as of a plain texture, and it is as near as they usually are.
     fn is_featureless(&self, _features: &[u8]) -> bool {
         false
     }

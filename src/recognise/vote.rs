@@ -128,7 +128,11 @@ impl<'r, 's> Vote<'r, 's> {
     /// Asks more of a query that may be only noise.
     pub fn doubt_if(&mut self, query: &[u8], is_featureless: &dyn Fn(&[u8]) -> bool) {
         if !self.neighbours.is_empty() && is_featureless(query) {
-            let has_its_like = is_featureless(self.neighbours[0].record.features);
+            let nearest = self.neighbours[0].record;
+            // One faint example among clear ones does not make their class a plain texture.
+            let kin = self.nearest().filter(|record| record.label == nearest.label);
+            let lead: i32 = kin.map(|it| if is_featureless(it.features) { 1 } else { -1 }).sum();
+            let has_its_like = is_featureless(nearest.features) && lead >= 0;
             self.least_similarity = if has_its_like { self.lesson.within } else { 1.0 };
         }
     }

@@ -21,6 +21,26 @@ pub fn snapshot(name: &str, tint: [f32; 3], random: &mut Random) -> MapBuf<u8> {
 }
 
 #[test]
+fn bare_light_is_known_only_to_a_class_of_mostly_such_examples() {
+    let random = &mut Random::new(3);
+    let mut shot = |name: Option<&str>| match name {
+        Some(name) => snapshot(name, [1.0; 3], random),
+        None => {
+            let pixel = |_, x: usize, _| (60.0 + 2.0 * x as f32 + random.normal()) as u8;
+            MapBuf::from_fn(Shape::new(60, 60, 1), pixel).unwrap()
+        }
+    };
+    for (things, is_known) in [(1, true), (4, false)] {
+        let mut recogniser = Recogniser::<Photo>::new().on_heap();
+        let scratch = &mut scratch(&recogniser);
+        for name in SYMBOLS.map(Some).into_iter().take(things).chain([None]) {
+            recogniser.learn(&shot(name), "marks", scratch).unwrap();
+        }
+        assert_eq!(recogniser.classify(&shot(None), scratch).unwrap().known().is_some(), is_known);
+    }
+}
+
+#[test]
 fn the_examples_decide_whether_shape_or_colour_counts() {
     const TINTS: [[f32; 3]; 4] =
         [[1.0, 0.6, 0.6], [0.6, 1.0, 0.6], [0.6, 0.6, 1.0], [1.0, 1.0, 0.5]];

@@ -12,3 +12,6 @@ REGION_ALIAS("REGION_DATA", RAM);
 REGION_ALIAS("REGION_BSS", RAM);
 REGION_ALIAS("REGION_HEAP", RAM);
 REGION_ALIAS("REGION_STACK", RAM);
+
+/* Panics abort, so the unwinding tables that the prebuilt `core` brings are never read. */
+SECTIONS { /DISCARD/ : { *(.eh_frame) *(.eh_frame_hdr) } }
